@@ -1,0 +1,154 @@
+"""The records that the simulator emits and the log reader produces. None means that a log does not tell."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+Outcome = Literal["ok", "oom", "killed", "corrupt", "stuck"]
+
+
+@dataclass(frozen=True, slots=True)
+class Space:
+    """One part of the heap around a pause. Under G1, in whole regions."""
+
+    before_bytes: int
+    after_bytes: int
+    capacity_bytes: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class PhaseTime:
+    name: str
+    duration_s: float
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Event:
+    time_s: float
+    """Time since the JVM was launched. For something that takes time, its end."""
+    thread: str = "VM Thread"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class JvmStarted(Event):
+    """The heap is set up and the program starts."""
+
+    collector: str | None = None
+    jdk: int | None = None
+    cpus: int | None = None
+    active_cpus: int | None = None
+    memory_bytes: int | None = None
+    heap_min_bytes: int | None = None
+    heap_initial_bytes: int | None = None
+    heap_max_bytes: int | None = None
+    region_bytes: int | None = None
+    pretouch: bool | None = None
+    compressed_oops: bool | None = None
+    compact_headers: bool | None = None
+    parallel_workers: int | None = None
+    concurrent_workers: int | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Pause(Event):
+    """The collector stopped the application. The time to reach the safepoint is not included."""
+
+    gc_id: int
+    name: str
+    duration_s: float
+    cause: str | None = None
+    heap_before_bytes: int | None = None
+    heap_after_bytes: int | None = None
+    heap_capacity_bytes: int | None = None
+    eden: Space | None = None
+    survivor: Space | None = None
+    old: Space | None = None
+    humongous: Space | None = None
+    evacuation_failed: bool = False
+    copied_bytes: int | None = None
+    promoted_bytes: int | None = None
+    tenuring_threshold: int | None = None
+    metaspace_bytes: int | None = None
+    workers: int | None = None
+    cpu_s: float | None = None
+    phases: tuple[PhaseTime, ...] = ()
+
+    @property
+    def start_s(self) -> float:
+        return self.time_s - self.duration_s
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class CycleStarted(Event):
+    """A concurrent collection begins."""
+
+    gc_id: int
+    name: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class CycleEnded(Event):
+    """A concurrent collection ends, or a full collection cuts it short."""
+
+    gc_id: int
+    name: str
+    duration_s: float
+    aborted: bool = False
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class PhaseStarted(Event):
+    """GC workers begin a phase beside the application."""
+
+    gc_id: int
+    name: str
+    workers: int | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class PhaseEnded(Event):
+    """A concurrent phase ends. Its duration includes the pauses that interrupted it."""
+
+    gc_id: int
+    name: str
+    duration_s: float
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Safepoint(Event):
+    """All threads were stopped for one VM operation."""
+
+    operation: str
+    reach_s: float
+    stopped_s: float
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Compilation(Event):
+    """A method's new code is installed."""
+
+    method: int
+    tier: int
+    bytecode_bytes: int
+    code_bytes: int
+    cpu_s: float
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class CodeCacheFull(Event):
+    """New code found no room, so the compilers stop until some is freed."""
+
+    used_bytes: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class JvmExited(Event):
+    """The run is over."""
+
+    outcome: Outcome | None = None
+    heap_used_bytes: int | None = None
+    heap_capacity_bytes: int | None = None
+    metaspace_bytes: int | None = None
+
+
+Listener = Callable[[Event], None]

@@ -1,0 +1,1 @@
+"""Runs, sweeps and predictions, with their files."""

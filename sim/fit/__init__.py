@@ -1,0 +1,1 @@
+"""From a GC log's events to a scenario that reproduces them."""

@@ -1,0 +1,1 @@
+"""Collectors, and the parts that they share."""

@@ -1,0 +1,67 @@
+"""What a collector is given, and what it must do."""
+
+import itertools
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+import simpy
+
+from sim.events import Listener
+from sim.gc.barriers import GcActivity
+from sim.gc.gang import Gang
+from sim.heap.interface import Allowance, Geometry, Heap
+from sim.machine.cpu import Cpus
+from sim.machine.pages import Pages
+from sim.machine.prices import Prices
+from sim.machine.safepoint import Steps, VmThread
+from sim.scenario.model import Scenario
+
+
+@dataclass(frozen=True)
+class Vm:
+    """The parts of the JVM that a collector works with."""
+
+    env: simpy.Environment
+    scenario: Scenario
+    cpus: Cpus
+    heap: Heap
+    pages: Pages
+    prices: Prices
+    vm_thread: VmThread
+    pause_gang: Gang
+    concurrent_gang: Gang
+    emit: Listener
+    interrupt_mutators: Callable[[], None]
+    """Has the mutators bring the heap up to date and ask for their allowance again."""
+    unload: Callable[[], None]
+    """Tells the runtime that the whole heap was traced, so that dead code can go."""
+    gc_ids: Iterator[int] = field(default_factory=itertools.count)
+
+
+class Collector(ABC):
+    activity: GcActivity = "idle"
+    """Decides which barriers' slow paths are open."""
+
+    def __init__(self, vm: Vm) -> None:
+        self.vm = vm
+
+    @staticmethod
+    @abstractmethod
+    def geometry(scenario: Scenario) -> Geometry: ...
+
+    @property
+    @abstractmethod
+    def committed_bytes(self) -> int: ...
+
+    @abstractmethod
+    def allowance(self) -> Allowance:
+        """What the mutators may allocate before they must call `make_room`."""
+
+    @abstractmethod
+    def make_room(self, large_bytes: int) -> Steps[bool]:
+        """Make room for a large object of this footprint, or for small ones if it is 0. False is OutOfMemoryError."""
+
+    @abstractmethod
+    def system_gc(self) -> Steps[None]:
+        """Returns when `System.gc()` would."""

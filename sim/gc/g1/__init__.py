@@ -1,0 +1,1 @@
+"""The Garbage-First collector."""

@@ -1,0 +1,167 @@
+"""G1's pauses, and the order in which it tries them when an allocation fails."""
+
+from sim.events import Space
+from sim.gc.collector import Collector, Vm
+from sim.gc.g1.cycle import MarkCycle
+from sim.gc.g1.occupancy import Occupancy
+from sim.gc.g1.policy import Kind, Policy
+from sim.gc.g1.predictions import PauseSample
+from sim.gc.gang import Phase
+from sim.gc.records import OpenPause
+from sim.gc.sizing import ActiveWorkers
+from sim.heap.interface import Allowance, Evacuated, Geometry
+from sim.machine.safepoint import Result, Steps
+from sim.scenario.ergonomics import given
+from sim.scenario.model import Scenario
+from sim.scenario.units import MB
+
+_HUMONGOUS = "G1 Humongous Allocation"
+_SKIP_DENSER_THAN = 0.95
+
+
+class G1(Collector):
+    def __init__(self, vm: Vm) -> None:
+        super().__init__(vm)
+        self._region_bytes = vm.heap.geometry.region_bytes
+        self._policy = Policy(vm.scenario, vm.heap)
+        self._workers = ActiveWorkers(vm.scenario)
+        self._cycle: MarkCycle | None = None
+        self._last_pause_end_s = vm.env.now
+
+    @staticmethod
+    def geometry(scenario: Scenario) -> Geometry:
+        region_bytes = given(scenario.heap.region_size_bytes)
+        return Geometry(region_bytes, large_above_bytes=region_bytes / 2)
+
+    @property
+    def committed_bytes(self) -> int:
+        return self._policy.capacity.regions * self._region_bytes
+
+    def allowance(self) -> Allowance:
+        return self._policy.allowance()
+
+    def make_room(self, large_bytes: int) -> Steps[bool]:
+        if large_bytes and self._policy.needs_marking(large_bytes):
+            yield from self._start_cycle(_HUMONGOUS)
+        if large_bytes and self._has_room(large_bytes):
+            return True
+        return (yield from self._at_safepoint("G1CollectForAllocation", self._collect_for_allocation(large_bytes)))
+
+    def system_gc(self) -> Steps[None]:
+        if not self.vm.scenario.gc.explicit_concurrent:
+            yield from self._at_safepoint("G1CollectFull", self._full_pause("System.gc()", _SKIP_DENSER_THAN))
+            return
+        if self._cycle:
+            yield self._cycle.process
+        yield from self._start_cycle("System.gc()")
+        yield given(self._cycle).process
+
+    def _start_cycle(self, cause: str) -> Steps[None]:
+        self._policy.request_marking()
+        yield from self._at_safepoint("G1TryInitiateConcMark", self._young_pause(cause))
+
+    def _at_safepoint(self, name: str, operation: Steps[Result]) -> Steps[Result]:
+        if self._cycle and not self._cycle.roots_scanned.triggered:
+            yield self._cycle.roots_scanned
+        return (yield from self.vm.vm_thread.execute(name, operation))
+
+    def _has_room(self, large_bytes: int) -> bool:
+        needed = Occupancy.of(self.vm.heap).total + (large_bytes // self._region_bytes or 1)
+        if needed <= self._policy.capacity.max_regions:
+            self._policy.capacity.cover(needed)
+        return needed <= self._policy.capacity.max_regions
+
+    def _collect_for_allocation(self, large_bytes: int) -> Steps[bool]:
+        preventive = self._policy.is_preventive(Occupancy.of(self.vm.heap))
+        yield from self._young_pause(_HUMONGOUS if large_bytes else "G1 Preventive Collection" if preventive else "G1 Evacuation Pause")
+        for skip_denser_than in (_SKIP_DENSER_THAN, 1):
+            if not self._has_room(large_bytes):
+                yield from self._full_pause("G1 Compaction Pause", skip_denser_than)
+        return self._has_room(large_bytes)
+
+    def _pause_workers(self) -> int:
+        return self._workers.choose(self.committed_bytes)
+
+    def _young_pause(self, cause: str) -> Steps[None]:
+        vm, policy = self.vm, self._policy
+        pause = OpenPause(self, workers=self._pause_workers())
+        kind, before, mutator_s = policy.next_kind, Occupancy.of(vm.heap), vm.env.now - self._last_pause_end_s
+        order = policy.order(before, mutator_s)
+        used_bytes = vm.heap.used_bytes
+        result = vm.heap.evacuate(order)
+        touch_s = vm.pages.touch(used_bytes + result.copied.size_bytes)
+        sample = yield from self._copy(pause, result, touch_s, before.eden + before.survivor, len(order.old_regions))
+        policy.learn(result, sample, mutator_s, pause.duration_s)
+        policy.after_young_pause()
+        self._last_pause_end_s = vm.env.now
+        pause.close(
+            f"Young ({kind.value})",
+            cause=cause,
+            evacuation_failed=result.failed.objects > 0,
+            copied_bytes=round(result.copied.size_bytes),
+            promoted_bytes=round(result.promoted_bytes),
+            tenuring_threshold=order.tenuring_threshold,
+            **self._spaces(before),
+        )
+        if kind is Kind.CONCURRENT_START:
+            # Eager reclaim may have undone the growth that a humongous allocation started the cycle for.
+            undo = cause == _HUMONGOUS and not policy.needs_marking()
+            self._cycle = MarkCycle(self, policy, self._pause_workers, None if undo else result.survivors)
+
+    def _copy(self, pause: OpenPause, result: Evacuated, touch_s: float, young_regions: int, old_regions: int) -> Steps[PauseSample]:
+        """The workers' part of a young pause, and what G1 measures of it."""
+        prices, costs = self.vm.prices, self.vm.prices.costs
+        regions = young_regions + old_regions
+        card_s = result.cards * costs.card_scan_s
+        copy_s = prices.copy_s(result.copied) + touch_s
+        failed_s = prices.mark_s(result.failed, costs.failed_object_s)
+        evacuate_s = costs.vm_roots_s + prices.thread_roots_s + 0.8 * card_s + copy_s + failed_s
+        pre, merge, evacuate, post, other = yield from pause.work(
+            Phase("Pre Evacuate Collection Set", 0.6 * costs.pause_setup_s, parallel=False),
+            Phase("Merge Heap Roots", 0.2 * card_s),
+            Phase("Evacuate Collection Set", evacuate_s),
+            Phase("Post Evacuate Collection Set", regions * costs.region_s + failed_s),
+            Phase("Other", 0.4 * costs.pause_setup_s, parallel=False),
+        )
+        wall_per_cpu = evacuate.duration_s / evacuate_s if evacuate_s else 0.0
+        return PauseSample(
+            copied_bytes=result.copied.size_bytes,
+            copy_s=copy_s * wall_per_cpu,
+            cards=result.cards,
+            card_s=card_s * wall_per_cpu,
+            young_regions=young_regions,
+            old_regions=old_regions,
+            region_s=post.duration_s / max(regions, 1),
+            fixed_s=pre.duration_s + merge.duration_s + other.duration_s,
+        )
+
+    def _full_pause(self, cause: str, skip_denser_than: float) -> Steps[None]:
+        vm, prices, costs = self.vm, self.vm.prices, self.vm.prices.costs
+        pause, before = OpenPause(self, workers=self._pause_workers()), Occupancy.of(vm.heap)
+        result = vm.heap.compact(skip_denser_than)
+        compact_s = result.live.objects * costs.compact_object_s
+        yield from pause.work(
+            Phase("Roots", costs.mark_roots_s + costs.remark_s + costs.pause_setup_s, parallel=False),
+            Phase("Mark live objects", prices.thread_roots_s + prices.mark_s(result.live, costs.full_mark_object_s)),
+            Phase("Prepare compaction", 0.2 * compact_s + before.total * costs.region_s),
+            Phase("Adjust pointers", 0.6 * compact_s),
+            Phase("Compact heap", 0.2 * compact_s + prices.move_s(result.moved)),
+            Phase("Reset Metadata", self.committed_bytes / MB * costs.bitmap_mb_s),
+        )
+        self._policy.after_full_pause()
+        vm.pages.release_above(self.committed_bytes)
+        vm.unload()
+        self._last_pause_end_s = vm.env.now
+        pause.close("Full", cause=cause, copied_bytes=round(result.moved.size_bytes), **self._spaces(before))
+        if self._cycle and self._cycle.process.is_alive:
+            self._cycle.process.interrupt()
+            yield self._cycle.process
+
+    def _spaces(self, before: Occupancy) -> dict[str, Space]:
+        after, size = Occupancy.of(self.vm.heap), self._region_bytes
+        return {
+            "eden": Space(before.eden * size, after.eden * size, self._policy.eden_target * size),
+            "survivor": Space(before.survivor * size, after.survivor * size, self._policy.survivor_limit * size),
+            "old": Space(before.old * size, after.old * size),
+            "humongous": Space(before.humongous * size, after.humongous * size),
+        }

@@ -1,0 +1,58 @@
+"""GC worker threads. A collection is a sequence of phases, and the gang turns them into simulated time."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import simpy
+
+from sim.events import PhaseTime
+from sim.machine.cpu import Account, Cpus
+from sim.machine.safepoint import Steps
+from sim.scenario.model import Scenario
+from sim.scenario.platform import Costs
+from sim.streams import random_stream
+
+
+@dataclass(frozen=True, slots=True)
+class Phase:
+    name: str
+    cpu_s: float
+    parallel: bool = True
+
+
+class Gang:
+    """One process stands for all the workers of a task, since they share its work evenly."""
+
+    def __init__(self, env: simpy.Environment, scenario: Scenario, cpus: Cpus, costs: Costs, account: Account) -> None:
+        self._env, self._cpus, self._costs = env, cpus, costs
+        self._account: Account = account
+        self._noise = scenario.platform.noise
+        self._random = random_stream(scenario.seed, f"noise {account}")
+
+    def run(self, phases: Sequence[Phase], workers: int) -> Steps[tuple[PhaseTime, ...]]:
+        """If the caller is interrupted, the workers stop too."""
+        process = self._env.process(self._work(phases, workers))
+        try:
+            times: tuple[PhaseTime, ...] = yield process
+        except simpy.Interrupt:
+            if process.is_alive:
+                process.interrupt()
+            raise
+        return times
+
+    def _work(self, phases: Sequence[Phase], workers: int) -> Steps[tuple[PhaseTime, ...]]:
+        luck = self._random.lognormal(-(self._noise**2) / 2, self._noise)
+        times = []
+        for phase in phases:
+            began_s, cpu_s, threads = self._env.now, phase.cpu_s * luck, workers if phase.parallel else 1
+            if threads > 1:
+                rivals = min(threads, self._cpus.count) - 1
+                cpu_s = cpu_s * (1 + self._costs.contention * rivals) + threads * self._costs.worker_start_s
+            job = self._cpus.run(self._account, cpu_s, threads)
+            try:
+                yield job
+            except simpy.Interrupt:
+                self._cpus.cancel(job)
+                break
+            times.append(PhaseTime(phase.name, self._env.now - began_s))
+        return tuple(times)

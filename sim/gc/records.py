@@ -1,0 +1,74 @@
+"""Turning a collector's work into events."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from sim.events import Pause, PhaseEnded, PhaseStarted, PhaseTime
+from sim.gc.collector import Collector, Vm
+from sim.gc.gang import Phase
+from sim.machine.safepoint import Steps
+
+
+class OpenPause:
+    """A pause under way at a safepoint. Create it before the heap changes."""
+
+    def __init__(self, collector: Collector, gc_id: int | None = None, workers: int = 1) -> None:
+        self._collector, self._vm = collector, collector.vm
+        self.gc_id = next(self._vm.gc_ids) if gc_id is None else gc_id
+        self.began_s = self._vm.env.now
+        self._workers = workers
+        self._before_bytes = self._vm.heap.used_bytes
+        self._cpu_before_s = self._vm.cpus.used_s["gc_pause"]
+        self._phases: tuple[PhaseTime, ...] = ()
+
+    @property
+    def duration_s(self) -> float:
+        return self._vm.env.now - self.began_s
+
+    def work(self, *phases: Phase) -> Steps[tuple[PhaseTime, ...]]:
+        times = yield from self._vm.pause_gang.run(phases, self._workers)
+        self._phases += times
+        return times
+
+    def close(self, name: str, **details: Any) -> None:
+        """`details` are further fields of `Pause`."""
+        vm = self._vm
+        vm.emit(
+            Pause(
+                time_s=vm.env.now,
+                gc_id=self.gc_id,
+                name=name,
+                duration_s=self.duration_s,
+                heap_before_bytes=round(self._before_bytes),
+                heap_after_bytes=round(vm.heap.used_bytes),
+                heap_capacity_bytes=self._collector.committed_bytes,
+                workers=self._workers,
+                cpu_s=vm.cpus.used_s["gc_pause"] - self._cpu_before_s,
+                phases=self._phases,
+                **details,
+            )
+        )
+
+
+class ConcurrentPhases:
+    """The concurrent phases of one cycle."""
+
+    def __init__(self, vm: Vm, gc_id: int, thread: str, workers: Callable[[], int]) -> None:
+        self._vm, self._gc_id, self._thread, self._workers = vm, gc_id, thread, workers
+
+    @contextmanager
+    def named(self, name: str) -> Iterator[None]:
+        """Report the enclosed work as one phase. A phase that is cut short has no end."""
+        vm, began_s = self._vm, self._vm.env.now
+        vm.emit(PhaseStarted(time_s=began_s, thread=self._thread, gc_id=self._gc_id, name=name, workers=self._workers()))
+        yield
+        now_s = vm.env.now
+        vm.emit(PhaseEnded(time_s=now_s, thread=self._thread, gc_id=self._gc_id, name=name, duration_s=now_s - began_s))
+
+    def work(self, phases: Sequence[Phase]) -> Steps[None]:
+        yield from self._vm.concurrent_gang.run(phases, self._workers())
+
+    def run(self, phase: Phase) -> Steps[None]:
+        with self.named(phase.name):
+            yield from self.work([phase])

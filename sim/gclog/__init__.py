@@ -1,0 +1,1 @@
+"""HotSpot's GC logs, in and out."""

@@ -1,0 +1,79 @@
+"""The lines that open a log: which JVM this is, and how it was set up."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from sim.events import JvmStarted
+from sim.scenario.units import KB, MB, parse_size
+
+BANNERS = {
+    "g1": "G1",
+    "serial": "Serial",
+    "parallel": "Parallel",
+    "zgc": "The Z Garbage Collector",
+    "shenandoah": "Shenandoah",
+    "epsilon": "Epsilon",
+    "cms": "Concurrent Mark Sweep",
+}
+_COLLECTORS = {banner: name for name, banner in BANNERS.items()}
+_SIZE = r"(\d+[BKMGT])"
+
+
+def _enabled(word: str) -> bool:
+    return word in ("Enabled", "1")
+
+
+_FACTS: list[tuple[re.Pattern[str], dict[str, Callable[[str], Any]]]] = [
+    (re.compile(pattern), fields)
+    for pattern, fields in {
+        f"Using ({'|'.join(_COLLECTORS)})$": {"collector": _COLLECTORS.get},
+        r"Version: (\d+)": {"jdk": int},
+        r"CPUs: (\d+) total, (\d+) available": {"cpus": int, "active_cpus": int},
+        f"Memory: {_SIZE}": {"memory_bytes": parse_size},
+        r"Compressed Oops: (\w+)": {"compressed_oops": _enabled},
+        f"Heap [Rr]egion [Ss]ize: {_SIZE}": {"region_bytes": parse_size},
+        f"(?:Heap )?Min Capacity: {_SIZE}$": {"heap_min_bytes": parse_size},
+        f"(?:Heap )?Initial Capacity: {_SIZE}$": {"heap_initial_bytes": parse_size},
+        f"(?:Heap )?Max Capacity: {_SIZE}$": {"heap_max_bytes": parse_size},
+        r"Pre-touch: (\w+)": {"pretouch": _enabled},
+        r"Parallel Workers: (\d+)": {"parallel_workers": int},
+        r"Concurrent Workers: (\d+)": {"concurrent_workers": int},
+        r"UseCompressedClassPointers \d, UseCompactObjectHeaders (\d)": {"compact_headers": _enabled},
+    }.items()
+]
+
+
+def read_header_line(message: str) -> dict[str, Any]:
+    """The fields of `JvmStarted` that a line gives."""
+    for pattern, fields in _FACTS:
+        if found := pattern.match(message):
+            return {name: convert(text) for (name, convert), text in zip(fields.items(), found.groups(), strict=True)}
+    return {}
+
+
+def _size(size_bytes: int | None) -> str:
+    size_bytes = size_bytes or 0
+    return f"{size_bytes // MB}M" if size_bytes % MB == 0 else f"{size_bytes // KB}K"
+
+
+def header_lines(started: JvmStarted) -> Iterator[tuple[str, str]]:
+    """Tags and messages."""
+    switch = {True: "Enabled", False: "Disabled", None: "Disabled"}
+    yield "gc", f"Using {BANNERS.get(str(started.collector), started.collector)}"
+    facts = {
+        "Version": f"{started.jdk} (simulated by jvmsim)",
+        "CPUs": f"{started.cpus} total, {started.active_cpus} available",
+        "Memory": f"{(started.memory_bytes or 0) // MB}M",
+        "Compressed Oops": switch[started.compressed_oops],
+        "Heap Region Size": started.region_bytes and _size(started.region_bytes),
+        "Heap Min Capacity": _size(started.heap_min_bytes),
+        "Heap Initial Capacity": _size(started.heap_initial_bytes),
+        "Heap Max Capacity": _size(started.heap_max_bytes),
+        "Pre-touch": switch[started.pretouch],
+        "Parallel Workers": started.parallel_workers,
+        "Concurrent Workers": started.concurrent_workers,
+    }
+    yield from (("gc,init", f"{name}: {value}") for name, value in facts.items() if value)
+    if started.compact_headers:
+        yield "gc,metaspace", "UseCompressedClassPointers 1, UseCompactObjectHeaders 1"

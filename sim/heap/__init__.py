@@ -1,0 +1,1 @@
+"""The heap's interface, object layout, and the heaps themselves."""

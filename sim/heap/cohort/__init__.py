@@ -1,0 +1,1 @@
+"""A heap of byte counts by region, age and lifetime class."""

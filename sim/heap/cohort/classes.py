@@ -1,0 +1,57 @@
+"""The workload's lifetime classes as arrays, split into small objects (a fluid) and large ones (discrete)."""
+
+import math
+
+import numpy as np
+
+from sim.heap.interface import Floats, Work
+from sim.heap.layout import density, mean_size_bytes
+from sim.scenario.model import Scenario
+from sim.scenario.units import SizeRange
+from sim.scenario.workload import Lifetime
+
+
+def split_sizes(sizes: SizeRange, threshold_bytes: float) -> tuple[SizeRange, SizeRange, float]:
+    """The small sizes, the large sizes, and the large ones' share of the bytes."""
+    low, high = sizes.low_bytes, sizes.high_bytes
+    if high <= threshold_bytes or low > threshold_bytes:
+        return sizes, sizes, float(low > threshold_bytes)
+    cut = int(threshold_bytes)
+    # Counts are even on a log scale, so bytes are even on a linear one.
+    return SizeRange(low, cut), SizeRange(cut + 1, high), (high - cut) / (high - low)
+
+
+class Classes:
+    """One column per lifetime class, and a last one for the live set."""
+
+    def __init__(self, scenario: Scenario, large_above_bytes: float) -> None:
+        workload = scenario.workload
+        lifetimes = [*workload.lifetimes, Lifetime(share=0, leak=True)]
+        splits = [split_sizes(each.size or workload.object_size, large_above_bytes) for each in lifetimes]
+        densities = [
+            density(scenario, mean_size_bytes(small), each.reference_arrays)
+            for each, (small, _, _) in zip(lifetimes, splits, strict=True)
+        ]
+        self.count = len(lifetimes)
+        self.large_sizes = [large for _, large, _ in splits]
+        self.large_share = np.array([share for _, _, share in splits])
+        self.inflation = np.array([each.inflation for each in densities])
+        self.objects_per_byte = np.array([each.objects for each in densities])
+        self._references_per_byte = np.array([each.references for each in densities])
+        self.on_wall = np.array([each.clock == "wall" for each in lifetimes])
+        self.death_rate = np.array([1 / (each.mean_s or math.inf) for each in lifetimes])
+        # These die oldest first, so the heap has to remember their ages.
+        self.ordered = np.flatnonzero([bool(each.age_s or each.batch_s) for each in lifetimes])
+        self._ordered = [lifetimes[index] for index in self.ordered]
+
+    def clocks(self, work_s: float, wall_s: float) -> Floats:
+        return np.where(self.on_wall, wall_s, work_s)
+
+    def oldest_alive_s(self, clocks_s: Floats) -> Floats:
+        """For each ordered class, the age above which everything is dead."""
+        pairs = zip(self._ordered, clocks_s[self.ordered], strict=True)
+        return np.array([each.age_s or clock_s % (each.batch_s or 1) for each, clock_s in pairs])
+
+    def work(self, bytes_by_class: Floats) -> Work:
+        objects, references = bytes_by_class @ self.objects_per_byte, bytes_by_class @ self._references_per_byte
+        return Work(float(bytes_by_class.sum()), float(objects), float(references))

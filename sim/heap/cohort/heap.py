@@ -1,0 +1,217 @@
+"""The cohort heap: expected live bytes by region and class, brought up to date only when a collector looks."""
+
+import math
+from collections.abc import Callable
+from functools import lru_cache
+
+import numpy as np
+
+from sim.heap.cohort.classes import Classes
+from sim.heap.cohort.eden import Eden
+from sim.heap.cohort.large import LargeObjects
+from sim.heap.cohort.marking import CohortMarking, clump
+from sim.heap.cohort.regions import Regions
+from sim.heap.cohort.space import RegionSpace
+from sim.heap.interface import (
+    MAX_AGE,
+    Activity,
+    Allowance,
+    Compacted,
+    Evacuated,
+    Evacuation,
+    Floats,
+    Geometry,
+    Marking,
+    Stint,
+)
+from sim.scenario.model import Scenario
+from sim.streams import random_stream
+
+CARD_BYTES = 512
+
+
+class CohortHeap:
+    def __init__(self, scenario: Scenario, geometry: Geometry, wall_clock: Callable[[], float]) -> None:
+        self.geometry = geometry
+        self.freed_bytes = 0.0
+        self._wall_clock = wall_clock
+        self._work_s = 0.0
+        self._nepotism = scenario.workload.references.nepotism
+        self._random = random_stream(scenario.seed, "clumps")
+        self._classes = classes = Classes(scenario, geometry.large_above_bytes)
+        self._eden = Eden(classes)
+        self._young = RegionSpace(classes, geometry.region_bytes)
+        self._old = RegionSpace(classes, geometry.region_bytes)
+        self._large = LargeObjects(scenario, classes, geometry)
+        self._decayed_to_s = np.zeros(classes.count)
+        self._died_old_bytes = np.zeros(classes.count)  # since the last young collection
+        self._old_to_young_stores = 0.0
+        self._small_rates = lru_cache(maxsize=4)(self._small_bytes_per_s)
+
+        live_set = Regions(classes, 1)
+        live_set.used[:] = live_set.live[:, -1] = scenario.workload.live_set_bytes * classes.inflation[-1]
+        self._old.fill(live_set)
+        self.allocated_bytes = self._old.used_bytes
+
+    @property
+    def eden_bytes(self) -> float:
+        return self._eden.used_bytes
+
+    @property
+    def survivor_bytes(self) -> float:
+        return self._young.used_bytes
+
+    @property
+    def old_bytes(self) -> float:
+        return self._old.used_bytes
+
+    @property
+    def old_regions(self) -> int:
+        return len(self._old.regions)
+
+    @property
+    def large_bytes(self) -> int:
+        return self._large.used_bytes
+
+    @property
+    def used_bytes(self) -> float:
+        return self._eden.used_bytes + self._young.used_bytes + self._old.used_bytes + self._large.used_bytes
+
+    def _small_bytes_per_s(self, activity: Activity) -> tuple[Floats, float]:
+        classes = self._classes
+        rates = activity.bytes_per_s * np.array([*activity.shares, 0]) * (1 - classes.large_share) * classes.inflation
+        return rates, float(rates.sum())
+
+    def plan(self, activity: Activity, allowance: Allowance, max_seconds: float) -> Stint:
+        _, bytes_per_s = self._small_rates(activity)
+        room_bytes = max(0.0, min(allowance.small_bytes, allowance.total_bytes))
+        blocked = bytes_per_s * max_seconds > room_bytes
+        seconds = room_bytes / bytes_per_s if blocked else max_seconds
+        return self._large.plan(activity, allowance, Stint(seconds, seconds * bytes_per_s, blocked), bytes_per_s)
+
+    def advance(self, activity: Activity, seconds: float, began_s: float) -> None:
+        work_s = (self._work_s, self._work_s + seconds * activity.work_per_s)
+        wall_s = (began_s, self._wall_clock())
+        self.allocated_bytes += self._eden.allocate(self._small_rates(activity)[0] * seconds, work_s, wall_s)
+        self.allocated_bytes += self._large.advance(activity, seconds, self._work_s, wall_s)
+        self._old_to_young_stores += seconds * activity.old_to_young_stores_per_s
+        self._work_s = work_s[1]
+
+    def place_large(self) -> None:
+        self.allocated_bytes += self._large.place_blocked(self._work_s, self._wall_clock())
+
+    def _catch_up(self) -> Floats:
+        """Apply the deaths since a collector last looked. Returns each class's clock."""
+        clocks_s = self._classes.clocks(self._work_s, self._wall_clock())
+        elapsed_s = clocks_s - self._decayed_to_s
+        self._decayed_to_s = clocks_s
+        self._young.regions.decay(elapsed_s, clocks_s)
+        self._died_old_bytes += self._old.regions.live_by_class()
+        self._old.regions.decay(elapsed_s, clocks_s)
+        self._died_old_bytes -= self._old.regions.live_by_class()
+        return clocks_s
+
+    def _take_cards(self) -> float:
+        """Distinct cards that the stores since the last young collection have hit."""
+        cards = max(1.0, (self.old_bytes + self.large_bytes) / CARD_BYTES)
+        stores, self._old_to_young_stores = self._old_to_young_stores, 0.0
+        return cards * -math.expm1(-stores / cards)
+
+    def evacuate(self, order: Evacuation) -> Evacuated:
+        cards = self._take_cards()
+        eden, died_in_eden = self._eden.retire(self.geometry.region_bytes, self._catch_up())
+        old = self._old.take(order.old_regions)
+        old.age[:] = MAX_AGE + 1
+        sources = old + self._young.take() + eden
+        live_bytes = sources.live_bytes()
+        held_bytes = self._nepotism * float(np.minimum(self._died_old_bytes, died_in_eden).clip(0).sum())
+        self._died_old_bytes[:] = 0
+        dead_weight = min(held_bytes / max(float(live_bytes.sum()), 1), 1)
+        wanted_bytes = live_bytes * (1 + dead_weight)
+
+        stays_young = (sources.age < order.tenuring_threshold).astype(float)
+        copied_share, survivor_share = self._find_room(sources, wanted_bytes, stays_young, order)
+        self._fill_survivors(sources.copies(copied_share * survivor_share, dead_weight))
+        promoted = sources.copies(copied_share * (1 - survivor_share), dead_weight)
+        self._old.fill(promoted)
+
+        failed = sources[copied_share < 1]
+        if len(failed):
+            failed.scale_live(1 - copied_share[copied_share < 1])
+            self._old.adopt(failed.packed(self.geometry.region_bytes))
+        copied_bytes = copied_share * wanted_bytes
+        # The originals in a region that failed stay behind as garbage, so there the copies are new bytes.
+        self.freed_bytes += float(sources.used[copied_share == 1].sum() - copied_bytes.sum())
+        if order.reclaim_large:
+            dead = self._large.dead(self._work_s, self._wall_clock())
+            self.freed_bytes += self._large.free({each for each in dead if not each.is_reference_array})
+        young = self._young.regions
+        return Evacuated(
+            copied=self._classes.work(copied_share @ sources.live) * (1 + dead_weight),
+            failed=self._classes.work(failed.live_by_class()),
+            promoted_bytes=float(promoted.used[promoted.age <= MAX_AGE].sum()),
+            survivors=self._classes.work(young.live_by_class()),
+            bytes_by_age=np.bincount(young.age.astype(int), young.used, MAX_AGE + 1).astype(float),
+            eden_survival=copied_bytes[len(sources) - len(eden) :][::-1] / self.geometry.region_bytes,
+            cards=cards,
+        )
+
+    def _find_room(self, sources: Regions, wanted_bytes: Floats, stays_young: Floats, order: Evacuation) -> tuple[Floats, Floats]:
+        """For each region, the share of its live bytes that is copied, and the share of those that stays young."""
+        region_bytes = self.geometry.region_bytes
+        total_bytes, young_bytes = float(wanted_bytes.sum()), float(wanted_bytes @ stays_young)
+        survivor_bytes = min(young_bytes, order.survivor_bytes)
+        old_room_bytes = self._old.room_in_last_bytes
+        survivor_room_bytes = self.geometry.regions(survivor_bytes) * region_bytes
+        copied_share = np.ones(len(sources))
+        if survivor_room_bytes + max(0.0, total_bytes - survivor_bytes - old_room_bytes) > order.free_bytes:
+            copied_share = self._fail(sources, wanted_bytes, total_bytes - order.free_bytes - old_room_bytes)
+            young_bytes = float((wanted_bytes * copied_share) @ stays_young)
+            # With no region to spare, survivors get only those that they fill.
+            survivor_bytes = min(young_bytes, order.survivor_bytes, order.free_bytes) // region_bytes * region_bytes
+        return copied_share, stays_young * (survivor_bytes / young_bytes if young_bytes else 0.0)
+
+    def _fail(self, sources: Regions, wanted_bytes: Floats, missing_bytes: float) -> Floats:
+        """Objects fail wherever they happen to be, and one failure keeps a whole region."""
+        copied_share = np.ones(len(sources))
+        if missing_bytes > 0:
+            failures = (sources.live @ self._classes.objects_per_byte) * missing_bytes / wanted_bytes.sum()
+            fullest_first = np.argsort(-wanted_bytes, kind="stable")
+            running_bytes = np.cumsum(wanted_bytes[fullest_first])
+            count = max(round(float(-np.expm1(-failures).sum())), int(np.searchsorted(running_bytes, missing_bytes)) + 1)
+            count = min(count, len(sources))
+            copied_share[fullest_first[:count]] = max(0.0, 1 - missing_bytes / running_bytes[count - 1])
+        return copied_share
+
+    def _fill_survivors(self, copies: Regions) -> None:
+        survivors = Regions(self._classes)
+        for age in sorted(set(copies.age.tolist()), reverse=True):
+            packed = copies[copies.age == age].packed(self.geometry.region_bytes)
+            packed.age[:] = age + 1
+            survivors += packed
+        self._young.adopt(survivors)
+
+    def begin_marking(self) -> Marking:
+        self._catch_up()
+        clump(self._old.regions, self._random)
+        dead = self._large.dead(self._work_s, self._wall_clock())
+
+        def release(region_bytes: float) -> None:
+            self.freed_bytes += region_bytes + self._large.free(dead)
+
+        work = self._classes.work(self._old.regions.live_by_class()) + self._large.trace_work(dead)
+        return CohortMarking(self._old, work, release)
+
+    def compact(self, skip_denser_than: float) -> Compacted:
+        eden, _ = self._eden.retire(self.geometry.region_bytes, self._catch_up())
+        self._take_cards()
+        self._died_old_bytes[:] = 0
+        regions = self._old.take() + self._young.take() + eden
+        moves = regions.live_bytes() <= skip_denser_than * self.geometry.region_bytes
+        moved = regions.copies(moves.astype(float))
+        self._old.adopt(regions[~moves])
+        self._old.fill(moved)
+        dead = self._large.dead(self._work_s, self._wall_clock())
+        live = self._classes.work(regions.live_by_class()) + self._large.trace_work(dead)
+        self.freed_bytes += float(regions.used[moves].sum() - moved.used.sum()) + self._large.free(dead)
+        return Compacted(live, self._classes.work(moved.live_by_class()))

@@ -1,0 +1,43 @@
+"""Marking on the cohort heap: a snapshot of the garbage at the start, paid for step by step."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from sim.heap.cohort.regions import Regions
+from sim.heap.cohort.space import RegionSpace
+from sim.heap.interface import Census, Work
+
+# Related objects are allocated together and die together, so a region keeps at least this much alive, or nothing.
+CLUMP_BYTES = 16 * 1024
+
+
+def clump(regions: Regions, random: np.random.Generator) -> None:
+    """Round thinly spread live bytes to a whole clump or to none, keeping their expected total."""
+    chance = np.minimum(regions.live_bytes() / np.maximum(np.minimum(regions.used, CLUMP_BYTES), 1), 1)
+    regions.scale_live((random.random(len(regions)) < chance) / np.maximum(chance, 1e-12))
+
+
+class CohortMarking:
+    def __init__(self, space: RegionSpace, work: Work, release: Callable[[float], None]) -> None:
+        """`release` is told the bytes in the regions that `finish` frees."""
+        self._space = space
+        self._left = work
+        self._release = release
+        self._ids = space.regions.ids.copy()
+        self._garbage_bytes = space.regions.used - space.regions.live_bytes()
+
+    def step(self, max_objects: float) -> Work:
+        share = min(1.0, max_objects / self._left.objects) if self._left.objects else 1.0
+        done, self._left = self._left * share, self._left * (1 - share)
+        return done
+
+    def finish(self) -> Census:
+        regions = self._space.regions
+        live_bytes = regions.used.copy()
+        _, now, then = np.intersect1d(regions.ids, self._ids, assume_unique=True, return_indices=True)
+        live_bytes[now] -= self._garbage_bytes[then]
+        ids, alive = regions.ids.astype(np.int64), live_bytes >= 1
+        census = Census(ids[alive], regions.used[alive], live_bytes[alive])
+        self._release(float(self._space.take(ids[~alive]).used.sum()))
+        return census

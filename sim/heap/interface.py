@@ -1,0 +1,174 @@
+"""What collectors and mutators ask of a heap.
+
+A collector decides when and what to collect. The heap does it and answers with counts of work, which the platform
+prices. Nothing here reveals true liveness: a policy learns only what copying or marking found.
+"""
+
+import math
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+RegionIds = NDArray[np.int64]
+
+MAX_AGE = 15
+
+
+def no_regions() -> RegionIds:
+    return np.empty(0, np.int64)
+
+
+@dataclass(frozen=True, slots=True)
+class Geometry:
+    """How a collector divides the heap."""
+
+    region_bytes: int
+    large_above_bytes: float
+    """Larger objects get whole regions of their own, and never move."""
+
+    def regions(self, size_bytes: float) -> int:
+        """Regions that hold this much. Under a byte over is rounding error."""
+        return max(0, math.ceil((size_bytes - 1) / self.region_bytes))
+
+
+@dataclass(frozen=True, slots=True)
+class Work:
+    """Objects that were copied, marked or moved."""
+
+    size_bytes: float = 0.0
+    objects: float = 0.0
+    references: float = 0.0
+
+    def __add__(self, other: "Work") -> "Work":
+        return Work(self.size_bytes + other.size_bytes, self.objects + other.objects, self.references + other.references)
+
+    def __mul__(self, share: float) -> "Work":
+        return Work(self.size_bytes * share, self.objects * share, self.references * share)
+
+
+@dataclass(frozen=True, slots=True)
+class Activity:
+    """What the mutators do per second of their schedule, in the workload's own layout."""
+
+    bytes_per_s: float
+    shares: tuple[float, ...]
+    work_per_s: float
+    old_to_young_stores_per_s: float
+
+
+@dataclass(frozen=True, slots=True)
+class Allowance:
+    """What the mutators may allocate before the collector must act."""
+
+    small_bytes: float
+    large_bytes: float
+    total_bytes: float
+
+
+@dataclass(frozen=True, slots=True)
+class Stint:
+    """How far the mutators get on an allowance."""
+
+    seconds: float
+    size_bytes: float
+    blocked: bool = False
+    """At the end, an allocation exceeds the allowance."""
+    large_bytes: int = 0
+    """That allocation's whole regions if it is a large object, else 0."""
+
+
+@dataclass(frozen=True, slots=True)
+class Evacuation:
+    """An order to empty the young generation and some old regions."""
+
+    tenuring_threshold: int
+    survivor_bytes: float
+    """Room for survivors. What does not fit is promoted."""
+    free_bytes: float
+    """Room for all copies. What does not fit stays where it is, and its regions become old."""
+    old_regions: RegionIds = field(default_factory=no_regions)
+    reclaim_large: bool = False
+    """Also free dead large objects that hold no references."""
+
+
+@dataclass(frozen=True, slots=True)
+class Evacuated:
+    copied: Work
+    failed: Work
+    promoted_bytes: float
+    survivors: Work
+    bytes_by_age: Floats
+    """The survivor space afterwards."""
+    eden_survival: Floats
+    """Share of each eden region that was copied, newest region first."""
+    cards: float
+    """Dirty cards that had to be scanned."""
+
+
+@dataclass(frozen=True, slots=True)
+class Census:
+    """What a marking found in each region. Whatever arrived after it began counts as live."""
+
+    ids: RegionIds
+    used_bytes: Floats
+    live_bytes: Floats
+
+
+@dataclass(frozen=True, slots=True)
+class Compacted:
+    live: Work
+    moved: Work
+
+
+class Marking(Protocol):
+    """A trace of the old generation as it was when marking began."""
+
+    def step(self, max_objects: float) -> Work:
+        """Mark further. No objects means that the trace is complete."""
+
+    def finish(self) -> Census:
+        """Free the regions and large objects that were wholly dead, and report on the rest."""
+
+
+class Heap(Protocol):
+    geometry: Geometry
+    allocated_bytes: float
+    freed_bytes: float
+
+    @property
+    def eden_bytes(self) -> float: ...
+
+    @property
+    def survivor_bytes(self) -> float: ...
+
+    @property
+    def old_bytes(self) -> float: ...
+
+    @property
+    def old_regions(self) -> int: ...
+
+    @property
+    def large_bytes(self) -> int:
+        """The whole regions that large objects take."""
+
+    @property
+    def used_bytes(self) -> float: ...
+
+    def plan(self, activity: Activity, allowance: Allowance, max_seconds: float) -> Stint:
+        """How long the mutators can go on. Changes nothing that a collector can see."""
+
+    def advance(self, activity: Activity, seconds: float, began_s: float) -> None:
+        """Run the mutators for some of the planned seconds, which took from `began_s` until now."""
+
+    def place_large(self) -> None:
+        """Allocate the large object that blocked the plan."""
+
+    def evacuate(self, order: Evacuation) -> Evacuated: ...
+
+    def begin_marking(self) -> Marking: ...
+
+    def compact(self, skip_denser_than: float) -> Compacted:
+        """Collect the whole heap into the old generation, leaving regions that are more live than this share."""

@@ -1,0 +1,1 @@
+"""Tiered compilation and the code cache."""

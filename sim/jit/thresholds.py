@@ -1,0 +1,29 @@
+"""HotSpot's tiered policy: the counts at which a method moves up."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sim.heap.interface import Floats
+
+
+@dataclass(frozen=True)
+class Threshold:
+    calls: int
+    min_calls: int
+    calls_and_back_edges: int
+    back_edges: int
+    queue_per_thread: int
+    """This many waiting methods per compiler thread double the counts."""
+
+    def reached(self, calls: Floats, back_edges: Floats, scale: float) -> NDArray[np.bool_]:
+        busy = (calls >= self.min_calls * scale) & (calls + back_edges >= self.calls_and_back_edges * scale)
+        return (calls >= self.calls * scale) | busy | (back_edges >= self.back_edges * scale)
+
+
+TO_C1 = Threshold(200, 100, 2000, 60_000, queue_per_thread=5)
+TO_C2 = Threshold(5000, 600, 15_000, 40_000, queue_per_thread=3)
+
+# With C2 this far behind, per thread, new methods skip profiling; they resume it at the lower figure.
+DELAY_PROFILING_AT, RESUME_PROFILING_AT = 5, 2

@@ -1,0 +1,1 @@
+"""Summaries for programs and for people."""

@@ -1,0 +1,1 @@
+"""Mutators, safepoints, and the assembly of a JVM."""

@@ -1,0 +1,150 @@
+"""Assembles a JVM from a scenario and runs it."""
+
+from dataclasses import dataclass
+
+import simpy
+
+from sim.errors import SettingError, did_you_mean
+from sim.events import JvmExited, JvmStarted, Listener, Outcome
+from sim.gc.collector import Collector, Vm
+from sim.gc.gang import Gang
+from sim.gc.registry import COLLECTORS
+from sim.heap.cohort.heap import CohortHeap
+from sim.jit.tiering import Jit
+from sim.machine.cpu import Cpus
+from sim.machine.pages import Pages
+from sim.machine.prices import Prices, scaled_costs
+from sim.machine.quota import Quota
+from sim.machine.safepoint import Steps, VmThread
+from sim.runtime.mutators import Mutators
+from sim.scenario.ergonomics import given
+from sim.scenario.model import Scenario
+
+_LAUNCH_S = 0.015  # assumed: from the launch until the heap is set up
+
+
+@dataclass(frozen=True)
+class Totals:
+    """What a run knows of itself and no GC log shows."""
+
+    outcome: Outcome
+    mutator_cpu_s: float
+    barrier_cpu_s: float
+    gc_cpu_s: float
+    compiler_cpu_s: float
+    throttled_s: float
+    behind_s: float
+    latency_p50_s: float | None
+    latency_p99_s: float | None
+    latency_p999_s: float | None
+    compilations: int
+    code_cache_peak_bytes: int
+    allocated_bytes: float
+    freed_bytes: float
+    heap_used_bytes: float
+
+
+def collector_type(scenario: Scenario) -> type[Collector]:
+    name = given(scenario.gc.collector)
+    if name not in COLLECTORS:
+        raise SettingError("gc.collector", f"expected {', '.join(COLLECTORS)}, got '{name}'{did_you_mean(name, COLLECTORS)}")
+    return COLLECTORS[name]
+
+
+class Jvm:
+    def __init__(self, scenario: Scenario, emit: Listener) -> None:
+        """The scenario must be resolved."""
+        platform, costs = scenario.platform, scaled_costs(scenario.platform)
+        pages = Pages(0 if scenario.heap.pretouch else costs.touch_mb_s)
+        pretouch_s = Pages(costs.touch_mb_s).cost_s(given(scenario.heap.initial_bytes) * scenario.heap.pretouch)
+        env = simpy.Environment(_LAUNCH_S + pretouch_s / min(platform.cpus, scenario.gc.parallel_threads or 1))
+        cpus = Cpus(env, platform.cpus, Quota(platform.cpu_limit, platform.cpu_period_s) if platform.cpu_limit else None)
+        kind = collector_type(scenario)
+        self.vm = Vm(
+            env=env,
+            scenario=scenario,
+            cpus=cpus,
+            heap=CohortHeap(scenario, kind.geometry(scenario), lambda: env.now),
+            pages=pages,
+            prices=Prices(costs, scenario.workload.threads),
+            vm_thread=VmThread(env, scenario, cpus, emit, self._interrupt_mutators),
+            pause_gang=Gang(env, scenario, cpus, costs, "gc_pause"),
+            concurrent_gang=Gang(env, scenario, cpus, costs, "gc_concurrent"),
+            emit=emit,
+            interrupt_mutators=self._interrupt_mutators,
+            unload=lambda: self.jit.unload(),
+        )
+        pages.touch(self.vm.heap.used_bytes)
+        self.collector = kind(self.vm)
+        self.jit = Jit(env, scenario, cpus, costs, emit)
+        self.mutators = Mutators(self.collector, self.jit)
+
+    def _interrupt_mutators(self) -> None:
+        self.mutators.interrupt()
+
+    def run(self) -> Totals:
+        vm = self.vm
+        vm.emit(self._started())
+        outcome = vm.env.run(until=vm.env.process(self._live()))
+        behind_s = self.mutators.stop()
+        vm.cpus.account()
+        heap, used_s = vm.heap, vm.cpus.used_s
+        vm.emit(
+            JvmExited(
+                time_s=vm.env.now,
+                outcome=outcome,
+                heap_used_bytes=round(heap.used_bytes),
+                heap_capacity_bytes=self.collector.committed_bytes,
+            )
+        )
+        p50_s, p99_s, p999_s = self.mutators.latency.percentiles_s(0.5, 0.99, 0.999)
+        return Totals(
+            outcome=outcome,
+            mutator_cpu_s=used_s["mutator"],
+            barrier_cpu_s=self.mutators.barrier_cpu_s,
+            gc_cpu_s=used_s["gc_pause"] + used_s["gc_concurrent"],
+            compiler_cpu_s=used_s["compiler"],
+            throttled_s=vm.cpus.throttled_s,
+            behind_s=behind_s,
+            latency_p50_s=p50_s,
+            latency_p99_s=p99_s,
+            latency_p999_s=p999_s,
+            compilations=self.jit.compilations,
+            code_cache_peak_bytes=self.jit.code_cache.peak_bytes,
+            allocated_bytes=heap.allocated_bytes,
+            freed_bytes=heap.freed_bytes,
+            heap_used_bytes=heap.used_bytes,
+        )
+
+    def _live(self) -> Steps[Outcome]:
+        vm = self.vm
+        if vm.heap.used_bytes > given(vm.scenario.heap.max_bytes):
+            return "oom"
+        self.jit.start(self.mutators.interrupt)
+        program = vm.env.process(self.mutators.run())
+        yield program | vm.env.timeout(vm.scenario.duration_s) if vm.scenario.workload.mode == "service" else program
+        if vm.vm_thread.resumed:
+            yield vm.vm_thread.resumed
+        outcome: Outcome = program.value if program.triggered else "ok"
+        return outcome
+
+    def _started(self) -> JvmStarted:
+        scenario = self.vm.scenario
+        return JvmStarted(
+            time_s=self.vm.env.now,
+            thread="main",
+            collector=scenario.gc.collector,
+            jdk=scenario.jdk,
+            cpus=scenario.platform.cpus,
+            active_cpus=scenario.platform.active_cpus,
+            memory_bytes=scenario.platform.memory_bytes,
+            heap_min_bytes=scenario.heap.min_bytes,
+            heap_initial_bytes=scenario.heap.initial_bytes,
+            heap_max_bytes=scenario.heap.max_bytes,
+            region_bytes=self.vm.heap.geometry.region_bytes,
+            pretouch=scenario.heap.pretouch,
+            compressed_oops=scenario.heap.compressed_oops,
+            compact_headers=scenario.heap.compact_headers,
+            parallel_workers=scenario.gc.parallel_threads,
+            concurrent_workers=scenario.gc.concurrent_threads,
+        )

@@ -1,0 +1,76 @@
+"""Request latency, counted from arrival, without an event per request.
+
+Traffic is a fluid served in order. While it lags, each part of it waits for the lag at the moment it is served; that
+covers pauses, stalls and CPU shortage. Where requests are described, their service time and the queueing that random
+arrivals cause are added, as if independent of the lag.
+"""
+
+import numpy as np
+
+from sim.heap.interface import Floats
+from sim.scenario.model import Scenario
+
+_EDGES_S = np.concatenate(([0.0], np.geomspace(1e-6, 1e6, 1200)))  # 2.3% apart
+_SPANS_PER_FLUSH = 64
+
+
+class Latency:
+    def __init__(self, scenario: Scenario) -> None:
+        self._scenario = scenario
+        self._spans: list[tuple[float, float, float]] = []
+        self._traffic = self._on_time = 0.0
+        self._served_within = np.zeros(len(_EDGES_S))
+
+    def add(self, traffic: float, first_wait_s: float, last_wait_s: float) -> None:
+        """Some traffic, whose waits ran evenly from the first to the last."""
+        self._traffic += traffic
+        if not (first_wait_s or last_wait_s):
+            self._on_time += traffic
+        elif traffic:
+            self._spans.append((traffic, min(first_wait_s, last_wait_s), abs(last_wait_s - first_wait_s) + 1e-12))
+            if len(self._spans) == _SPANS_PER_FLUSH:
+                self._flush()
+
+    def _flush(self) -> None:
+        if self._spans:
+            traffic, shortest_s, width_s = np.array(self._spans).T
+            self._served_within += np.clip((_EDGES_S[:, None] - shortest_s) / width_s, 0, 1) @ traffic
+            self._spans = []
+
+    def percentiles_s(self, *shares: float) -> list[float | None]:
+        if not self._traffic:
+            return [None] * len(shares)
+        self._flush()
+        within = (self._served_within + self._on_time) / self._traffic
+        service_s = 0.0
+        if requests := self._scenario.workload.requests:
+            service_s = requests.service_time_s
+            within = self._with_queueing(within, requests.rate_per_s * self._scenario.workload.load, service_s)
+        return [service_s + _first_reaching(within, share) for share in shares]
+
+    def _with_queueing(self, within: Floats, rate_per_s: float, service_s: float) -> Floats:
+        scenario = self._scenario
+        servers = min(scenario.workload.threads, scenario.platform.cpus)
+        offered = rate_per_s * service_s
+        if offered >= servers:
+            return within  # the queue has no steady state, and the lag shows its growth
+        # Requests of equal length wait half as long as exponential ones (M/D/c against M/M/c).
+        mean_wait_s = service_s / (servers - offered) / 2
+        after_lag_s = _EDGES_S[:, None] - _EDGES_S
+        still_queued = chance_of_queueing(servers, offered) * np.exp(-np.maximum(after_lag_s, 0) / mean_wait_s)
+        combined: Floats = ((after_lag_s >= 0) * (1 - still_queued)) @ np.diff(within, prepend=0)
+        return combined
+
+
+def chance_of_queueing(servers: int, offered: float) -> float:
+    """Erlang's C formula."""
+    blocked = 1.0
+    for count in range(1, servers + 1):
+        blocked = offered * blocked / (count + offered * blocked)
+    return blocked / (1 - offered / servers * (1 - blocked))
+
+
+def _first_reaching(within: Floats, share: float) -> float:
+    above = min(int(np.searchsorted(within, share)), len(within) - 1)
+    pair = slice(max(0, above - 1), above + 1)
+    return float(np.interp(share, within[pair], _EDGES_S[pair]))

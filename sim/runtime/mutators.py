@@ -1,0 +1,114 @@
+"""The application's threads. One process stands for all of them, and works in stints between boundaries."""
+
+from dataclasses import dataclass
+
+from sim.events import Outcome
+from sim.gc.barriers import barrier_overhead
+from sim.gc.collector import Collector
+from sim.heap.interface import Stint
+from sim.jit.tiering import Jit
+from sim.machine.cpu import Job
+from sim.machine.safepoint import Steps
+from sim.runtime.latency import Latency
+from sim.runtime.schedule import Stage, stages
+from sim.runtime.traffic import PacedJob
+
+_STAGE_DONE_S = 1e-12
+
+
+@dataclass(frozen=True, slots=True)
+class _Running:
+    job: Job
+    stage: Stage
+    stint: Stint
+    cpu_s: float
+    barrier_overhead: float
+    began_s: float
+
+
+class Mutators:
+    def __init__(self, collector: Collector, jit: Jit) -> None:
+        self._collector, self._vm, self._jit = collector, collector.vm, jit
+        self._running: _Running | None = None
+        self._stage: Stage | None = None
+        self._stage_left_s = 0.0
+        self._served_until_s = self._vm.env.now  # when the oldest traffic that still waits arrived
+        self._executed_s = 0.0
+        self.latency = Latency(self._vm.scenario)
+        self.barrier_cpu_s = 0.0
+
+    def run(self) -> Steps[Outcome]:
+        vm = self._vm
+        for stage in stages(vm.scenario):
+            self._stage, self._stage_left_s = stage, stage.length_s
+            while self._stage_left_s > _STAGE_DONE_S:
+                if vm.vm_thread.resumed:
+                    yield vm.vm_thread.resumed
+                elif not (yield from self._run_stint(stage)):
+                    return "oom"
+            if not stage.paced:
+                self._served_until_s = vm.env.now
+            if stage.then_system_gc and not vm.scenario.gc.disable_explicit:
+                yield from self._collector.system_gc()
+        return "ok"
+
+    def _run_stint(self, stage: Stage) -> Steps[bool]:
+        """Work until the allowance, the stage or an interruption ends the stint. False is OutOfMemoryError."""
+        heap = self._vm.heap
+        stint = heap.plan(stage.activity, self._collector.allowance(), self._stage_left_s)
+        self._running = running = self._start(stage, stint)
+        yield running.job
+        self._settle()
+        if not stint.blocked or running.job.left_s > 0:
+            return True
+        if not (yield from self._collector.make_room(stint.large_bytes)):
+            return False
+        if stint.large_bytes:
+            heap.place_large()
+        return True
+
+    def _start(self, stage: Stage, stint: Stint) -> _Running:
+        vm = self._vm
+        instruction_s = vm.prices.costs.barrier_instruction_s
+        overhead = barrier_overhead(vm.scenario, instruction_s, self._collector.activity, self._jit.share_by_tier)
+        cpu_per_s = stage.cpu_per_s * (self._jit.slowdown + overhead)
+        if stint.seconds:
+            cpu_per_s += vm.pages.cost_s(vm.heap.used_bytes + stint.size_bytes) / stint.seconds
+        if stage.paced:
+            lag_s = vm.env.now - self._served_until_s
+            job: Job = PacedJob(vm.env, stint.seconds, cpu_per_s, vm.scenario.workload.threads, lag_s, self.latency, stage.load)
+        else:
+            job = Job(vm.env, "mutator", stint.seconds * cpu_per_s, stage.cpu_per_s)
+        return _Running(vm.cpus.start(job), stage, stint, stint.seconds * cpu_per_s, overhead, vm.env.now)
+
+    def interrupt(self) -> float:
+        """End the present stint, so that the heap is up to date and the next is planned afresh.
+
+        Returns the work so far, in fully compiled CPU time.
+        """
+        if self._running:
+            self._vm.cpus.cancel(self._running.job)
+            self._settle()
+        return self._executed_s
+
+    def _settle(self) -> None:
+        running, self._running = self._running, None
+        if running is None:
+            return
+        stage, vm = running.stage, self._vm
+        seconds = running.stint.seconds * (1 - max(0.0, running.job.left_s) / running.cpu_s if running.cpu_s else 1)
+        vm.heap.advance(stage.activity, seconds, running.began_s)
+        vm.pages.touch(vm.heap.used_bytes)
+        self._stage_left_s -= seconds
+        self._served_until_s += seconds
+        self._executed_s += seconds * stage.cpu_per_s
+        self.barrier_cpu_s += seconds * stage.cpu_per_s * running.barrier_overhead
+
+    def stop(self) -> float:
+        """At the end of the run. Returns how far a service is behind; that traffic has waited at least so long."""
+        self.interrupt()
+        if not (self._stage and self._stage.paced):
+            return 0.0
+        lag_s = max(0.0, self._vm.env.now - self._served_until_s)
+        self.latency.add(lag_s * self._stage.load, 0, lag_s)
+        return lag_s

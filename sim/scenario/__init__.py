@@ -1,0 +1,1 @@
+"""What to simulate: the typed model, its units, JVM flags, ergonomics and platform presets."""

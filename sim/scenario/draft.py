@@ -1,0 +1,200 @@
+"""Settings as they were written, each remembering where, so that an error can point there."""
+
+import copy
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+import yaml
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from sim.errors import InputError, KeyPath, SettingError, did_you_mean, join_key
+from sim.scenario.section import Section, settings_of
+
+Model = TypeVar("Model", bound=Section)
+
+MAX_FILE_BYTES = 1 << 20
+MAX_VALUES = 100_000  # counted after aliases are expanded
+MAX_DEPTH = 20
+
+
+@dataclass
+class Draft:
+    """Nested settings before validation. Values from YAML stay text, so YAML guesses no types."""
+
+    source: str
+    data: dict[str, Any] = field(default_factory=dict)
+    origins: dict[KeyPath, str] = field(default_factory=dict)
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        try:
+            with path.open("rb") as file:
+                content = file.read(MAX_FILE_BYTES + 1)
+        except OSError as error:
+            raise InputError(f"{path}: {error.strerror}") from error
+        if len(content) > MAX_FILE_BYTES:
+            raise InputError(f"{path}: larger than 1 MB, the limit for a YAML file")
+        draft = cls(str(path))
+        data = draft._parse(content, ())
+        if not isinstance(data, dict):
+            raise InputError(f"{path}: expected lines of 'key: value', got {'nothing' if data is None else 'other text'}")
+        draft.data = data
+        return draft
+
+    def copy(self) -> Self:
+        return type(self)(self.source, copy.deepcopy(self.data), dict(self.origins))
+
+    def get(self, path: KeyPath) -> Any:
+        value: Any = self.data
+        for part in path:
+            value = value.get(part) if isinstance(value, dict) else None
+        return value
+
+    def set(self, path: KeyPath, value: object, origin: str) -> None:
+        """Change one setting. A mapping changes only the keys that it names."""
+        if isinstance(value, Mapping) and value:
+            for key, inner in value.items():
+                self.set((*path, key), inner, origin)
+            return
+        holder: Any = self.data
+        for depth, part in enumerate(path):
+            fits = part in range(len(holder)) if isinstance(holder, list) else isinstance(holder, dict)
+            if not fits:
+                raise InputError(f"{origin}: {join_key(path[:depth])} has no entry '{part}'")
+            if depth == len(path) - 1:
+                holder[part] = copy.deepcopy(value)
+            else:
+                if isinstance(holder, dict) and holder.get(part) is None:
+                    holder[part] = [] if isinstance(path[depth + 1], int) else {}
+                holder = holder[part]
+        self.origins = {known: where for known, where in self.origins.items() if known[: len(path)] != path}
+        for depth in range(1, len(path)):
+            self.origins.setdefault(path[:depth], origin)
+        self.origins[path] = origin
+
+    def set_default(self, path: KeyPath, value: object) -> None:
+        """Fill a setting that was left out. A malformed section is left for validation to report."""
+        holder: Any = self.data
+        for part in path[:-1]:
+            if holder.get(part) is None:
+                holder[part] = {}
+            if not isinstance(holder := holder[part], dict):
+                return
+        if holder.get(path[-1]) is None:
+            holder[path[-1]] = value
+
+    def where(self, path: KeyPath) -> str:
+        """The file and line, or the option, that gave a setting or the nearest section around it."""
+        return next((self.origins[path[:n]] for n in range(len(path), 0, -1) if path[:n] in self.origins), self.source)
+
+    def describe(self, path: KeyPath, problem: object) -> str:
+        return ": ".join(filter(None, (self.where(path), join_key(path), str(problem))))
+
+    def validate(self, model: type[Model]) -> Model:
+        try:
+            return model.model_validate(_without_nulls(self.data))
+        except ValidationError as failure:
+            errors = failure.errors()
+        # A mistyped key also makes the right one missing, and a bad entry makes its list too short.
+        causes = [error for error in errors if error["type"] not in ("missing", "too_short")] or errors
+        raise InputError("\n".join(self.describe(*_explain(error, model)) for error in causes[:10]))
+
+    def _parse(self, content: bytes | str, path: KeyPath) -> Any:
+        try:
+            root = yaml.compose(content, yaml.SafeLoader)
+        except yaml.MarkedYAMLError as error:
+            mark = error.problem_mark
+            hint = "; indent with spaces, not tabs" if "'\\t'" in str(error.problem) else ""
+            raise InputError(f"{self._line(mark)}: not valid YAML: {error.problem}{hint}") from error
+        except yaml.YAMLError as error:
+            raise InputError(f"{self.source}: not UTF-8 text: {str(error).splitlines()[0]}") from error
+        except RecursionError as error:
+            raise InputError(f"{self.source}: nested deeper than {MAX_DEPTH} levels") from error
+        return None if root is None else self._convert(root, path)
+
+    def _line(self, mark: yaml.Mark | None) -> str:
+        return f"{self.source}:{mark.line + 1}" if mark else self.source
+
+    def _convert(self, node: yaml.Node, path: KeyPath) -> Any:
+        if len(path) > MAX_DEPTH or len(self.origins) > MAX_VALUES:
+            raise InputError(f"{self._line(node.start_mark)}: over {MAX_DEPTH} levels deep or {MAX_VALUES} values long")
+        if isinstance(node, yaml.ScalarNode):
+            return None if node.tag.endswith(":null") else node.value
+        if isinstance(node, yaml.SequenceNode):
+            self.origins |= {(*path, index): self._line(item.start_mark) for index, item in enumerate(node.value)}
+            return [self._convert(item, (*path, index)) for index, item in enumerate(node.value)]
+        mapping: dict[str, Any] = {}
+        for key, value in node.value:
+            if not isinstance(key, yaml.ScalarNode):
+                raise InputError(f"{self._line(key.start_mark)}: expected a plain word as a key")
+            inner = (*path, key.value)
+            if key.value in mapping:
+                first = self.origins[inner]
+                raise InputError(f"{self._line(key.start_mark)}: {join_key(inner)}: given twice, first at {first}")
+            self.origins[inner] = self._line(key.start_mark)
+            mapping[key.value] = self._convert(value, inner)
+        merged = mapping.pop("<<") if isinstance(mapping.get("<<"), dict) else {}
+        return merged | mapping
+
+
+def parse_value(text: str, origin: str) -> Any:
+    """The value of a `--set` option: a word, or a list or mapping in YAML's flow style."""
+    is_yaml = text.lstrip().startswith(("[", "{", "'", '"')) or text.strip() in ("null", "~")
+    return Draft(origin)._parse(text, ()) if is_yaml else text.strip()
+
+
+def _without_nulls(value: Any) -> Any:
+    """A key with no value means the same as no key."""
+    if isinstance(value, dict):
+        return {key: _without_nulls(inner) for key, inner in value.items() if inner is not None}
+    return [_without_nulls(item) for item in value] if isinstance(value, list) else value
+
+
+_EXPECTED = {
+    "model_type": "a section of 'key: value' lines",
+    "dict_type": "a section of 'key: value' lines",
+    "tuple_type": "a list",
+    "string_type": "text",
+    "int_parsing": "a whole number",
+    "int_type": "a whole number",
+    "int_from_float": "a whole number",
+    "float_parsing": "a number",
+    "float_type": "a number",
+    "bool_parsing": "true or false",
+    "bool_type": "true or false",
+}
+
+
+def _explain(error: ErrorDetails, model: type[Section]) -> tuple[KeyPath, str]:
+    path, kind, context = error["loc"], error["type"], error.get("ctx", {})
+    given = f"'{error['input']}'" if isinstance(error["input"], str | int | float) else "a list or section"
+    if kind == "extra_forbidden":
+        return path, _unknown_key(path, model)
+    if kind == "missing":
+        return path, "this key is required"
+    if kind == "value_error":
+        cause = context["error"]
+        return (path + cause.key if isinstance(cause, SettingError) else path), str(cause)
+    if kind == "literal_error":
+        choices = context["expected"].replace(" or ", ", ").replace("'", "").split(", ")
+        return path, f"expected {context['expected']}, got {given}{did_you_mean(str(error['input']), choices)}"
+    if kind in _EXPECTED:
+        return path, f"expected {_EXPECTED[kind]}, got {given}"
+    return path, error["msg"].replace("Input should be", "expected a value").replace("Tuple", "the list")
+
+
+def _unknown_key(path: KeyPath, model: type[Section]) -> str:
+    known = [key for key, _, _ in settings_of(model)]
+    siblings = [
+        str(key[-1])
+        for key in known
+        if len(key) == len(path) and all(a in (b, "N", "NAME") for a, b in zip(key[:-1], path, strict=False))
+    ]
+    word = str(path[-1])
+    if elsewhere := [join_key(key) for key in known if word in (key[-1], join_key(key))]:
+        section, _, leaf = elsewhere[0].rpartition(".")
+        return f"unknown key (did you mean '{leaf}' {f'indented under {section}' if section else 'at the top level'}?)"
+    return "unknown key" + (did_you_mean(word, siblings) or f"; expected one of {', '.join(siblings)}")

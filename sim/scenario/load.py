@@ -1,0 +1,75 @@
+"""From a draft and the user's changes to a resolved scenario, and back to YAML."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from sim.errors import InputError, SettingError, split_key
+from sim.scenario.draft import Draft
+from sim.scenario.ergonomics import Resolved, resolve
+from sim.scenario.flags import apply_flags
+from sim.scenario.model import Scenario
+from sim.scenario.platform import PRESETS
+from sim.scenario.presets import builtin_barriers, preset_costs
+
+
+def read_scenario(path: Path) -> Draft:
+    draft = Draft.read(path)
+    if "grid" in draft.data:
+        raise InputError(f"{path}: this is a sweep, not a scenario; use 'jvmsim sweep'")
+    draft.set_default(("name",), path.stem)
+    return draft
+
+
+def apply_changes(draft: Draft, settings: Mapping[str, object], flags: str) -> tuple[Draft, list[str]]:
+    """A copy of the draft with `settings` (by dotted key), then JVM `flags`, applied; and any warnings."""
+    changed = draft.copy()
+    for key, value in settings.items():
+        changed.set(split_key(key), value, "--set")
+    return changed, apply_flags(changed, flags)
+
+
+def resolve_draft(draft: Draft) -> Resolved:
+    complete = draft.copy()
+    _fill_from_presets(complete)
+    try:
+        return resolve(complete.validate(Scenario))
+    except SettingError as error:
+        raise InputError(draft.describe(error.key, error)) from error
+
+
+def _fill_from_presets(draft: Draft) -> None:
+    preset = draft.get(("platform", "preset"))
+    # An unknown preset is reported by validation, without a complaint about each cost.
+    for key, cost in preset_costs(preset if preset in PRESETS else PRESETS[0]).items():
+        draft.set_default(("platform", "costs", *split_key(key)), cost.value)
+    for name, barrier in builtin_barriers().items():
+        for key, value in barrier.items() if draft.get(("barriers", name)) else ():
+            draft.set_default(("barriers", name, key), value)
+
+
+def scenario_data(scenario: Scenario) -> dict[str, Any]:
+    return scenario.model_dump(mode="json", exclude_none=True)
+
+
+class _Dumper(yaml.SafeDumper):
+    """Writes each entry of a list on one line, as people write lifetimes and phases."""
+
+    def represent_list(self, data: Any) -> yaml.SequenceNode:
+        node = super().represent_list(data)
+        node.flow_style = all(isinstance(item, yaml.ScalarNode) for item in node.value)
+        for item in node.value:
+            item.flow_style = True
+        return node
+
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+
+_Dumper.add_representer(list, _Dumper.represent_list)
+
+
+def to_yaml(data: Mapping[str, Any]) -> str:
+    return yaml.dump(dict(data), Dumper=_Dumper, sort_keys=False, width=200, allow_unicode=True)

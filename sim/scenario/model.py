@@ -1,0 +1,52 @@
+"""A scenario: everything that one simulated run depends on."""
+
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field
+
+from sim.scenario.jvm import Barrier, Gc, Heap, Jit
+from sim.scenario.platform import Platform
+from sim.scenario.section import Section
+from sim.scenario.workload import Span, Workload
+
+FORMAT_VERSION = 1
+JDKS = (17, 21, 25)
+
+
+def _readable(version: int) -> int:
+    if version != FORMAT_VERSION:
+        raise ValueError(f"this jvmsim reads format {FORMAT_VERSION}, not {version}; a later format needs a later jvmsim")
+    return version
+
+
+def _modelled(jdk: int) -> int:
+    if jdk not in JDKS:
+        raise ValueError(f"expected 17, 21 or 25, got {jdk}")
+    return jdk
+
+
+FormatVersion = Annotated[int, AfterValidator(_readable)]
+
+
+class Scenario(Section):
+    """One run of one JVM."""
+
+    format: FormatVersion = FORMAT_VERSION
+    """Version of this file's format."""
+    name: str = "scenario"
+    """Shown in the summary and in the run folder's name. Default: the file's name."""
+    seed: Annotated[int, Field(ge=0)] = 1
+    """The same seed gives the same bytes."""
+    duration_s: Span
+    """How long a service runs; for a batch, how long its work takes at full speed."""
+    events: Literal["collections", "phases", "all"] = "collections"
+    """Detail of `events.jsonl`."""
+    jdk: Annotated[int, AfterValidator(_modelled)] = 21
+    """Whose rules apply: 17, 21 or 25."""
+    platform: Platform
+    heap: Heap = Heap()
+    gc: Gc = Gc()
+    jit: Jit = Jit()
+    barriers: dict[str, Barrier] = Field(default_factory=dict)
+    """Barriers by name. The collector's own are added unless they are named here."""
+    workload: Workload = Workload()

@@ -1,0 +1,80 @@
+"""How a setting is declared: once, with its help text, its JVM flag and whom it applies to."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from types import UnionType
+from typing import Any, TypeVar, Union, get_args, get_origin
+
+from pydantic import BaseModel, ConfigDict
+from pydantic.fields import FieldInfo
+
+from sim.errors import KeyPath
+
+Marker = TypeVar("Marker")
+
+
+def _without_unit(attribute: str) -> str:
+    """In Python a name carries its unit; in YAML the value does."""
+    return re.sub(r"_(bytes_per_s|per_s|bytes|s)$", "", attribute)
+
+
+class Section(BaseModel):
+    """A frozen group of settings. A field's docstring is its help text."""
+
+    model_config = ConfigDict(
+        frozen=True,
+        extra="forbid",
+        alias_generator=_without_unit,
+        serialize_by_alias=True,
+        use_attribute_docstrings=True,
+        allow_inf_nan=False,
+        coerce_numbers_to_str=True,
+    )
+
+
+@dataclass(frozen=True)
+class Flag:
+    """The `-XX:` flag that changes a setting. `unit` is what a bare number means there."""
+
+    name: str
+    unit: str = ""
+
+
+class For:
+    """The collectors that use a setting, each with its default; None leaves it unset or to ergonomics."""
+
+    def __init__(self, **defaults: object) -> None:
+        self.defaults: Mapping[str, object] = defaults
+
+
+def marker(field: FieldInfo, kind: type[Marker]) -> Marker | None:
+    """A field's annotation of the given kind, wherever in its type it stands."""
+    pending: list[Any] = [*field.metadata, field.annotation]
+    while pending:
+        if isinstance(candidate := pending.pop(0), kind):
+            return candidate
+        pending += get_args(candidate)
+    return None
+
+
+def _section_in(annotation: Any) -> tuple[type[Section] | None, KeyPath]:
+    """The section that a field holds, and a placeholder for the index or name that leads to it."""
+    origin, arguments = get_origin(annotation), get_args(annotation)
+    if origin in (Union, UnionType):
+        return _section_in(arguments[0])
+    if origin is tuple:
+        return _section_in(arguments[0])[0], ("N",)
+    if origin is dict:
+        return _section_in(arguments[1])[0], ("NAME",)
+    return (annotation if isinstance(annotation, type) and issubclass(annotation, Section) else None), ()
+
+
+def settings_of(section: type[Section], prefix: KeyPath = ()) -> Iterator[tuple[KeyPath, FieldInfo, bool]]:
+    """Every key under a section, with its field and whether it holds further keys."""
+    for field in section.model_fields.values():
+        path = (*prefix, str(field.alias))
+        inner, placeholder = _section_in(field.annotation)
+        yield path, field, inner is not None
+        if inner:
+            yield from settings_of(inner, path + placeholder)

@@ -1,0 +1,184 @@
+"""What the program does, in terms that hold under any collector."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from sim.errors import SettingError
+from sim.scenario.section import Section
+from sim.scenario.units import MB, ByteRate, CountRate, Duration, Positive, Share, Size, Sizes
+
+Mode = Literal["service", "batch"]
+Cores = Annotated[float, Field(ge=0.001, le=4096)]
+Load = Annotated[float, Field(ge=0.001, le=1000)]
+Span = Annotated[Duration, Positive]
+
+
+class Lifetime(Section):
+    """A class of objects that die alike. Give exactly one of `mean`, `age`, `batch` and `leak`."""
+
+    share: Share
+    """Share of the allocated bytes. The shares add up to 1."""
+    mean_s: Span | None = None
+    """Lifetimes are exponential with this mean."""
+    age_s: Span | None = None
+    """Every object dies at exactly this age, as in a queue or under a time to live."""
+    batch_s: Span | None = None
+    """All objects die together, once per this period."""
+    leak: bool = False
+    """The objects never die."""
+    clock: Literal["work", "wall"] = "work"
+    """`work` advances with allocation, one second per `workload.allocation_rate`; `wall` is simulated time."""
+    size: Sizes | None = None
+    """Object size, or a range such as `64k..3m`. Large enough objects are humongous. Default: `workload.object_size`."""
+    reference_arrays: bool = False
+    """The objects are arrays of references, which G1 cannot reclaim in a young pause when they are humongous."""
+
+    @model_validator(mode="after")
+    def _has_one_shape(self) -> Self:
+        if sum(map(bool, (self.mean_s, self.age_s, self.batch_s, self.leak))) != 1:
+            raise ValueError("expected exactly one of 'mean', 'age', 'batch' and 'leak: true'")
+        return self
+
+
+class Phase(Section):
+    """A stretch of the run that differs from the workload's own settings."""
+
+    duration_s: Span
+    """Length: of the traffic in a service, of the work in a batch."""
+    mode: Mode | None = None
+    """`batch` makes this phase of a service fixed work, such as loading data before traffic starts."""
+    load: Load = 1
+    """Multiplies the traffic of a service's phase."""
+    allocation_rate_bytes_per_s: ByteRate | None = None
+    """Replaces `workload.allocation_rate`."""
+    busy_cores: Cores | None = None
+    """Replaces `workload.busy_cores`."""
+    shares: tuple[Share, ...] | None = None
+    """Replaces the shares of `workload.lifetimes`, in their order."""
+
+
+class Burst(Section):
+    """A surge of a service's traffic."""
+
+    at_s: Duration
+    """When it first starts."""
+    duration_s: Span
+    """How long it lasts."""
+    load: Load
+    """Multiplies the traffic meanwhile."""
+    every_s: Span | None = None
+    """Repeats it with this period."""
+
+    @model_validator(mode="after")
+    def _ends_before_it_repeats(self) -> Self:
+        if self.every_s and self.every_s <= self.duration_s:
+            raise SettingError("every", "expected a period longer than the burst's duration")
+        return self
+
+
+class References(Section):
+    """Reference accesses, which barriers make dearer. Rates are per second of fully compiled CPU time."""
+
+    loads_per_s: CountRate = 100e6
+    """Loads of a reference from the heap."""
+    stores_per_s: CountRate = 20e6
+    """Stores of a reference into the heap."""
+    old_to_young: Share = 0.0001
+    """Share of the stores that make an old object point to a young one, and so leave a card to scan."""
+    per_object: Annotated[float, Field(ge=0, le=1000)] = 2
+    """Reference fields in an object, which double in size without compressed oops."""
+    nepotism: Share = 0.05
+    """Dead young bytes that each newly dead old byte of their class keeps alive through one young collection."""
+
+
+class Methods(Section):
+    """The program's methods."""
+
+    count: Annotated[int, Field(ge=1, le=200_000)] = 3000
+    """Methods that run at all."""
+    skew: Annotated[float, Field(ge=0, le=4)] = 1.25
+    """The n-th hottest method's share of the time falls as n to this power."""
+    mean_size_bytes: Annotated[Size, Positive] = 60
+    """Mean bytecode size."""
+
+
+class Polls(Section):
+    """How soon running threads notice a safepoint."""
+
+    gap_s: Duration = 20e-6
+    """Mean time to a thread's next poll."""
+    stretch_s: Duration = 0
+    """Length of a stretch of code with no poll, such as a long counted loop."""
+    stretch_share: Share = 0
+    """Share of the time that some thread is in such a stretch."""
+
+
+class Requests(Section):
+    """A service's traffic at load 1. It adds service and queueing time to the latency."""
+
+    rate_per_s: Annotated[CountRate, Positive]
+    """Poisson arrivals."""
+    service_time_s: Span
+    """Time to serve one request that meets no delay."""
+
+
+class Workload(Section):
+    """The program. Sizes are those under 12-byte headers and compressed oops."""
+
+    mode: Mode = "service"
+    """A `service` is paced by its traffic; a `batch` does a fixed amount of work as fast as it can."""
+    load: Load = 1
+    """Multiplies a service's traffic, or a batch's amount of work."""
+    threads: Annotated[int, Field(ge=1, le=100_000)] = 1
+    """Application threads. A service that has fallen behind uses all of them to catch up."""
+    busy_cores: Cores = 1
+    """Cores that the threads keep busy, with fully compiled code and no barriers."""
+    allocation_rate_bytes_per_s: ByteRate = 100.0 * MB
+    """Allocation at that speed."""
+    live_set_bytes: Size = 0
+    """Data that is in the old generation from the start and never dies."""
+    object_size: Sizes = Field(default="56b", validate_default=True)  # type: ignore[assignment]
+    """Mean size of the live set's objects, and of those whose lifetime class names none."""
+    lifetimes: Annotated[tuple[Lifetime, ...], Field(min_length=1, max_length=32)] = Field(
+        default=({"share": 1, "mean": "10ms"},), validate_default=True
+    )  # type: ignore[assignment]
+    """How long allocated bytes live. Default: all die with a mean of 10ms."""
+    phases: tuple[Phase, ...] = ()
+    """Run in order from the start. Afterwards the workload's own settings hold."""
+    repeat_phases: bool = False
+    """Start the phases again after the last one."""
+    bursts: tuple[Burst, ...] = ()
+    """Surges on top of the phases."""
+    system_gc_every_s: Span | None = None
+    """The program calls `System.gc()` with this period."""
+    references: References = References()
+    methods: Methods = Methods()
+    polls: Polls = Polls()
+    requests: Requests | None = None
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        self._check_shares("lifetimes", tuple(lifetime.share for lifetime in self.lifetimes))
+        self._check_cores("busy_cores", self.busy_cores)
+        for index, phase in enumerate(self.phases):
+            if phase.shares is not None:
+                self._check_shares(f"phases.{index}.shares", phase.shares)
+            self._check_cores(f"phases.{index}.busy_cores", phase.busy_cores or 0)
+            if self.mode == "batch" and phase.mode == "service":
+                raise SettingError(f"phases.{index}.mode", "a batch has no traffic to pace a phase")
+            if (phase.mode or self.mode) == "batch" and phase.load != 1:
+                raise SettingError(f"phases.{index}.load", "fixed work has no traffic; change its duration instead")
+        if self.mode == "batch" and (self.bursts or self.requests):
+            raise SettingError("bursts" if self.bursts else "requests", "a batch has no traffic; use 'mode: service'")
+        return self
+
+    def _check_shares(self, key: str, shares: tuple[float, ...]) -> None:
+        if len(shares) != len(self.lifetimes):
+            raise SettingError(key, f"expected {len(self.lifetimes)} shares, one per lifetime, got {len(shares)}")
+        if abs(sum(shares) - 1) > 0.0011:  # three times 0.333 passes
+            raise SettingError(key, f"expected shares that add up to 1, not {sum(shares):.6g}")
+
+    def _check_cores(self, key: str, cores: float) -> None:
+        if cores > self.threads:
+            raise SettingError(key, f"{self.threads} thread(s) cannot keep {cores:g} cores busy; raise workload.threads")
