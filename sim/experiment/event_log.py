@@ -19,9 +19,14 @@ def kind_of(event_type: type[Event]) -> str:
 
 class EventLog:
     def __init__(self, file: TextIO, detail: str, run_id: str | None = None) -> None:
-        self._omitted = {kind for kind, level in _FIRST_LOGGED_AT.items() if _LEVELS.index(level) > _LEVELS.index(detail)}
+        self._omitted = {
+            kind for kind, level in _FIRST_LOGGED_AT.items() if _LEVELS.index(level) > _LEVELS.index(detail)
+        }
         context = {"format": EVENTS_FORMAT} | ({"run": run_id} if run_id else {})
-        processors = [structlog.processors.EventRenamer("kind"), structlog.processors.JSONRenderer(separators=(",", ":"))]
+        processors = [
+            structlog.processors.EventRenamer("kind"),
+            structlog.processors.JSONRenderer(separators=(",", ":")),
+        ]
         # A logger of its own, so that a host program's structlog configuration has no say.
         self._logger = structlog.BoundLogger(structlog.WriteLogger(file), processors, context)
 
@@ -32,11 +37,20 @@ class EventLog:
             at_s = event.start_s
             for phase in event.phases:
                 at_s += phase.duration_s
-                self._write("pause_phase", time_s=at_s, thread="GC Thread", gc_id=event.gc_id, name=phase.name, duration_s=phase.duration_s)
+                self._write(
+                    "pause_phase",
+                    time_s=at_s,
+                    thread="GC Thread",
+                    gc_id=event.gc_id,
+                    name=phase.name,
+                    duration_s=phase.duration_s,
+                )
         self._write(kind_of(type(event)), **_flattened(event))
 
     def _write(self, kind: str, **values: Any) -> None:
-        self._logger.info(kind, **{key: round(value, 9) if isinstance(value, float) else value for key, value in values.items()})
+        self._logger.info(
+            kind, **{key: round(value, 9) if isinstance(value, float) else value for key, value in values.items()}
+        )
 
 
 def _flattened(record: Event | Space, prefix: str = "") -> dict[str, Any]:

@@ -12,9 +12,10 @@ from functools import partial
 from pathlib import Path
 
 from sim.experiment.folders import claim_folder, write_whole
-from sim.experiment.run import run_into, simulate
+from sim.experiment.run import run_into
 from sim.experiment.sweep_plan import PlannedRun, SweepPlan
-from sim.report.summary import Summary
+from sim.simulation import simulate
+from sim.summary import Summary
 
 # A spreadsheet would run such a cell as a formula. JVM flags start with a dash, too.
 _FORMULA = re.compile(r"[=+@\t\r]|-(?![\d.]+$)")
@@ -40,7 +41,9 @@ def _run_one(runs_folder: Path | None, run: PlannedRun) -> SweepRow:
     return SweepRow(run.run_id, run.parameters, run.replicate, run.scenario.seed, summary)
 
 
-def run_plan(plan: SweepPlan, folder: Path | None, jobs: int | None, on_row: Callable[[SweepRow], object] | None = None) -> list[SweepRow]:
+def run_plan(
+    plan: SweepPlan, folder: Path | None, jobs: int | None, on_row: Callable[[SweepRow], object] | None = None
+) -> list[SweepRow]:
     """Rows come in the plan's order, however many processes work on them."""
     run_one = partial(_run_one, folder / "runs" if folder and plan.keep_runs else None)
     workers = min(jobs or os.cpu_count() or 1, len(plan.runs))

@@ -10,11 +10,11 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from sim.errors import InputError, split_key
-from sim.experiment.build import build_runnable
 from sim.scenario.draft import Draft
 from sim.scenario.load import read_scenario
 from sim.scenario.model import FORMAT_VERSION, FormatVersion, Scenario
 from sim.scenario.section import Section
+from sim.simulation import build_runnable
 
 MAX_RUNS = 100_000
 
@@ -61,7 +61,9 @@ def plan_sweep(path: Path) -> SweepPlan:
     if count > MAX_RUNS:
         raise InputError(file.describe(("grid",), f"{count} runs, over the limit of {MAX_RUNS}"))
     if not (scenario_path := path.parent / sweep.scenario).is_file():
-        raise InputError(file.describe(("scenario",), f"found no file {scenario_path}; the path is relative to the sweep"))
+        raise InputError(
+            file.describe(("scenario",), f"found no file {scenario_path}; the path is relative to the sweep")
+        )
     base = read_scenario(scenario_path)
     fixed = dict(file.get(("set",)) or {})
     fixed_flags = str(fixed.pop("flags", ""))
@@ -80,7 +82,9 @@ def plan_sweep(path: Path) -> SweepPlan:
         try:
             resolved = build_runnable(draft, flags=flags)
         except InputError as error:
-            raise InputError(f"{error}\n(in {path}, with {', '.join(f'{k}={v}' for k, v in parameters.items())})") from error
+            raise InputError(
+                f"{error}\n(in {path}, with {', '.join(f'{k}={v}' for k, v in parameters.items())})"
+            ) from error
         warnings += resolved.warnings
         for replicate in range(sweep.replicates):
             scenario = resolved.scenario.model_copy(update={"seed": resolved.scenario.seed + replicate})

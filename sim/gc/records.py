@@ -61,7 +61,9 @@ class ConcurrentPhases:
     def named(self, name: str) -> Iterator[None]:
         """Report the enclosed work as one phase. A phase that is cut short has no end."""
         vm, began_s = self._vm, self._vm.env.now
-        vm.emit(PhaseStarted(time_s=began_s, thread=self._thread, gc_id=self._gc_id, name=name, workers=self._workers()))
+        vm.emit(
+            PhaseStarted(time_s=began_s, thread=self._thread, gc_id=self._gc_id, name=name, workers=self._workers())
+        )
         yield
         now_s = vm.env.now
         vm.emit(PhaseEnded(time_s=now_s, thread=self._thread, gc_id=self._gc_id, name=name, duration_s=now_s - began_s))

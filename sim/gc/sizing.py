@@ -19,7 +19,9 @@ def tenuring_threshold(scenario: Scenario, bytes_by_age: Floats, survivor_bytes:
 def capacity_for(scenario: Scenario, used_bytes: float) -> tuple[float, float]:
     """The least and the most capacity that leave the wanted share free."""
     heap = scenario.heap
-    least, most = (used_bytes / max(1 - given(free) / 100, 1e-9) for free in (heap.min_free_percent, heap.max_free_percent))
+    least, most = (
+        used_bytes / max(1 - given(free) / 100, 1e-9) for free in (heap.min_free_percent, heap.max_free_percent)
+    )
     return least, most
 
 

@@ -23,7 +23,9 @@ def read_lines(path: Path, warnings: list[str]) -> Iterator[tuple[str, str]]:
     """Each line's decorators and message."""
     try:
         with path.open("rb") as file:
-            content: IO[bytes] | gzip.GzipFile = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == _GZIP_MAGIC else file
+            content: IO[bytes] | gzip.GzipFile = (
+                gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == _GZIP_MAGIC else file
+            )
             for line in io.TextIOWrapper(content, encoding="utf-8-sig", errors="replace"):
                 found = None if line.startswith("GC(") else _DECORATED.search(line)
                 yield (found[1], line[found.end() :].rstrip()) if found else ("", line.rstrip())

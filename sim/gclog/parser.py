@@ -76,7 +76,11 @@ class Parser:
             self.collector = facts.get("collector", self.collector)
             self._region_bytes = facts.get("region_bytes", self._region_bytes)
         elif found := _EXIT_HEAP.match(message):
-            self._exit = {"time_s": self._now_s(), "heap_capacity_bytes": int(found[1]) * KB, "heap_used_bytes": int(found[2]) * KB}
+            self._exit = {
+                "time_s": self._now_s(),
+                "heap_capacity_bytes": int(found[1]) * KB,
+                "heap_used_bytes": int(found[2]) * KB,
+            }
         elif self._exit and (found := _EXIT_METASPACE.match(message)):
             self._exit["metaspace_bytes"] = int(found[1]) * KB
 
@@ -116,7 +120,9 @@ class Parser:
             heap_after_bytes=after_bytes,
             heap_capacity_bytes=capacity_bytes,
             phases=tuple(collection.phases),
-            **{"evacuation_failed": len(causes) < len(notes)} | collection.details | self._spaces(collection, before_bytes),
+            **{"evacuation_failed": len(causes) < len(notes)}
+            | collection.details
+            | self._spaces(collection, before_bytes),
         )
 
     def _spaces(self, collection: _Collection, before_bytes: int | None) -> dict[str, Space]:
@@ -128,11 +134,18 @@ class Parser:
         regions = sum(before for before, _, _ in counts.values())
         # Without a header, the size follows from the occupancy: it is a power of two, and most regions are full.
         size = self._region_bytes or MB << max(0, round(math.log2(max(before_bytes or 0, 1) / MB / max(regions, 1))))
-        return {name: Space(before * size, after * size, None if target is None else target * size) for name, (before, after, target) in counts.items()}
+        return {
+            name: Space(before * size, after * size, None if target is None else target * size)
+            for name, (before, after, target) in counts.items()
+        }
 
     def _regions(self, gc_id: int, found: re.Match[str]) -> None:
         self.collector = "g1"
-        self._collection(gc_id).regions[found[1].lower()] = (int(found[2]), int(found[3]), int(found[4]) if found[4] else None)
+        self._collection(gc_id).regions[found[1].lower()] = (
+            int(found[2]),
+            int(found[3]),
+            int(found[4]) if found[4] else None,
+        )
 
     def _pause_phase(self, gc_id: int, found: re.Match[str]) -> None:
         self._collection(gc_id).phases.append(PhaseTime(found[1], number(found[2]) / 1e3))
@@ -154,7 +167,9 @@ class Parser:
         if found[2] is None:
             return CycleStarted(time_s=self._now_s(), gc_id=gc_id, name=name)
         aborted = "aborted" in self._open.pop(gc_id, _Collection()).details
-        return CycleEnded(time_s=self._now_s(), gc_id=gc_id, name=name, duration_s=number(found[2]) / 1e3, aborted=aborted)
+        return CycleEnded(
+            time_s=self._now_s(), gc_id=gc_id, name=name, duration_s=number(found[2]) / 1e3, aborted=aborted
+        )
 
     def _concurrent_phase(self, gc_id: int, found: re.Match[str]) -> Event:
         return PhaseEnded(time_s=self._now_s(), gc_id=gc_id, name=found[1], duration_s=number(found[2]) / 1e3)

@@ -8,6 +8,7 @@ from sim.errors import InputError
 from sim.events import Event, JvmStarted, Pause
 from sim.gclog.lines import read_lines
 from sim.gclog.parser import Parser
+from sim.summary import Summary, Tally
 
 READABLE = ("g1",)
 _CLOCK_SLACK_S = 1.0  # threads write their lines slightly out of order
@@ -66,3 +67,15 @@ def _from_launch(life: list[Event]) -> list[Event]:
     first = life[0]
     origin_s = first.start_s if isinstance(first, Pause) else first.time_s
     return [replace(event, time_s=event.time_s - origin_s) for event in life] if origin_s > _EPOCH_S else life
+
+
+def summarise_log(log: GcLog) -> Summary:
+    tally = Tally()
+    for life in log.lives:
+        tally.begin_life()
+        for event in life:
+            tally(event)
+    summary = replace(tally.summary(), collector=log.collector)
+    if not log.has_times:
+        summary = replace(summary, elapsed_s=None, gc_active_ms=None, paused_percent=None, allocation_mb_per_s=None)
+    return summary.rounded()

@@ -47,18 +47,28 @@ class GcLogWriter:
                 yield from self._exit_lines(event)
 
     def _pause_lines(self, pause: Pause) -> Iterator[Line]:
-        title, now_s, jdk = f"Pause {pause.name}" + (f" ({pause.cause})" if pause.cause else ""), pause.time_s, self._started.jdk
+        title, now_s, jdk = (
+            f"Pause {pause.name}" + (f" ({pause.cause})" if pause.cause else ""),
+            pause.time_s,
+            self._started.jdk,
+        )
         yield pause.start_s, "gc,start", title
         if pause.eden:
             task = "full compaction" if pause.name == "Full" else "evacuation"
-            yield pause.start_s, "gc,task", f"Using {pause.workers} workers of {self._started.parallel_workers} for {task}"
+            yield (
+                pause.start_s,
+                "gc,task",
+                f"Using {pause.workers} workers of {self._started.parallel_workers} for {task}",
+            )
             if pause.evacuation_failed and jdk == 17:
                 yield now_s, "gc", "To-space exhausted"
             yield from self._full_phase_lines(pause) if pause.name == "Full" else self._young_phase_lines(pause)
             yield from self._region_lines(pause)
         if pause.evacuation_failed and jdk != 17:
             title += " (Evacuation Failure)" if jdk == 21 else " (Evacuation Failure: Allocation)"
-        before, after, capacity = ((size or 0) // MB for size in (pause.heap_before_bytes, pause.heap_after_bytes, pause.heap_capacity_bytes))
+        before, after, capacity = (
+            (size or 0) // MB for size in (pause.heap_before_bytes, pause.heap_after_bytes, pause.heap_capacity_bytes)
+        )
         yield now_s, "gc", f"{title} {before}M->{after}M({capacity}M) {pause.duration_s * 1e3:.3f}ms"
         yield now_s, "gc,cpu", f"User={pause.cpu_s:.2f}s Sys=0.00s Real={pause.duration_s:.2f}s"
 
@@ -76,10 +86,19 @@ class GcLogWriter:
 
     def _region_lines(self, pause: Pause) -> Iterator[Line]:
         size = self._started.region_bytes or MB
-        for name, space in (("Eden", pause.eden), ("Survivor", pause.survivor), ("Old", pause.old), ("Humongous", pause.humongous)):
+        for name, space in (
+            ("Eden", pause.eden),
+            ("Survivor", pause.survivor),
+            ("Old", pause.old),
+            ("Humongous", pause.humongous),
+        ):
             if space:
                 target = "" if space.capacity_bytes is None else f"({space.capacity_bytes // size})"
-                yield pause.time_s, "gc,heap", f"{name} regions: {space.before_bytes // size}->{space.after_bytes // size}{target}"
+                yield (
+                    pause.time_s,
+                    "gc,heap",
+                    f"{name} regions: {space.before_bytes // size}->{space.after_bytes // size}{target}",
+                )
 
     def _exit_lines(self, exited: JvmExited) -> Iterator[Line]:
         capacity_kb, used_kb = (exited.heap_capacity_bytes or 0) // KB, (exited.heap_used_bytes or 0) // KB

@@ -43,7 +43,9 @@ class Work:
     references: float = 0.0
 
     def __add__(self, other: "Work") -> "Work":
-        return Work(self.size_bytes + other.size_bytes, self.objects + other.objects, self.references + other.references)
+        return Work(
+            self.size_bytes + other.size_bytes, self.objects + other.objects, self.references + other.references
+        )
 
     def __mul__(self, share: float) -> "Work":
         return Work(self.size_bytes * share, self.objects * share, self.references * share)

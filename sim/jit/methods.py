@@ -24,7 +24,9 @@ class Methods:
         self.count = count = described.count
         weights = np.arange(1, count + 1) ** -float(described.skew)
         self.time_share = weights / weights.sum()
-        self.bytecode_bytes = np.ceil(described.mean_size_bytes * sizes.lognormal(-0.5, 1, count)).clip(1, _MAX_COMPILED_BYTES)
+        self.bytecode_bytes = np.ceil(described.mean_size_bytes * sizes.lognormal(-0.5, 1, count)).clip(
+            1, _MAX_COMPILED_BYTES
+        )
         back_edges = (loops.random(count) < _LOOPING_SHARE) * _MEDIAN_BACK_EDGES * lengths.lognormal(0, 1.5, count)
         self.call_s = _CALL_S + self.bytecode_bytes * _BYTECODE_S * (1 + back_edges / 2)
         self.calls_per_s = self.time_share / self.call_s

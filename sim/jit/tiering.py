@@ -84,10 +84,14 @@ class Jit:
         calls, back_edges = self._methods.calls_per_s * counted_s, self._methods.back_edges_per_s * counted_s
         backlog = {name: len(self._queue(name)) / max(threads, 1) for name, threads in self._threads.items()}
         hot_for_c1, hot_for_c2 = (
-            threshold.reached(calls, back_edges, self._settings.threshold_scaling * (1 + backlog[name] / threshold.queue_per_thread))
+            threshold.reached(
+                calls, back_edges, self._settings.threshold_scaling * (1 + backlog[name] / threshold.queue_per_thread)
+            )
             for name, threshold in (("C1", TO_C1), ("C2", TO_C2))
         )
-        self._profiling_delayed = backlog["C2"] > (RESUME_PROFILING_AT if self._profiling_delayed else DELAY_PROFILING_AT)
+        self._profiling_delayed = backlog["C2"] > (
+            RESUME_PROFILING_AT if self._profiling_delayed else DELAY_PROFILING_AT
+        )
         tier, idle = self._tier, self._wanted_tier == self._tier
         if not self._settings.tiered:
             self._wanted_tier[idle & hot_for_c2] = 4
@@ -122,7 +126,9 @@ class Jit:
         code_bytes, wanted = self._compiler.code_bytes, self._wanted_tier
         running_bytes = np.cumsum(code_bytes[wanted[batch], batch])
         fitting = batch[: np.searchsorted(running_bytes, self.code_cache.free_bytes, side="right")]
-        self.code_cache.install(int(code_bytes[wanted[fitting], fitting].sum()), int(code_bytes[self._tier[fitting], fitting].sum()))
+        self.code_cache.install(
+            int(code_bytes[wanted[fitting], fitting].sum()), int(code_bytes[self._tier[fitting], fitting].sum())
+        )
         self._tier[fitting] = wanted[fitting]
         self._counting_since_s[fitting[wanted[fitting] == 3]] = executed_s
         self.compilations += len(fitting)
@@ -130,7 +136,9 @@ class Jit:
         if len(fitting) < len(batch):
             wanted[~self._in_progress] = self._tier[~self._in_progress]
             if not self._cache_full:
-                self._emit(CodeCacheFull(time_s=self._env.now, thread="CompileBroker", used_bytes=self.code_cache.used_bytes))
+                self._emit(
+                    CodeCacheFull(time_s=self._env.now, thread="CompileBroker", used_bytes=self.code_cache.used_bytes)
+                )
             self._cache_full = True
         return fitting
 

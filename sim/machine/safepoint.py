@@ -29,7 +29,9 @@ class _Request:
 
 
 class VmThread:
-    def __init__(self, env: simpy.Environment, scenario: Scenario, cpus: Cpus, emit: Listener, on_stop: Callable[[], None]) -> None:
+    def __init__(
+        self, env: simpy.Environment, scenario: Scenario, cpus: Cpus, emit: Listener, on_stop: Callable[[], None]
+    ) -> None:
         """`on_stop` is called as a safepoint begins, for the mutators to bring the heap up to date."""
         self._on_stop = on_stop
         self.resumed: simpy.Event | None = None
@@ -63,7 +65,9 @@ class VmThread:
             yield env.timeout(reach_s)
             reached_s = env.now
             result = yield from request.operation
-            self._emit(Safepoint(time_s=env.now, operation=request.name, reach_s=reach_s, stopped_s=env.now - reached_s))
+            self._emit(
+                Safepoint(time_s=env.now, operation=request.name, reach_s=reach_s, stopped_s=env.now - reached_s)
+            )
             self._cpus.set_safepoint(False)
             self.resumed = None
             request.done.succeed(result)

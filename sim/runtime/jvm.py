@@ -47,7 +47,9 @@ class Totals:
 def collector_type(scenario: Scenario) -> type[Collector]:
     name = given(scenario.gc.collector)
     if name not in COLLECTORS:
-        raise SettingError("gc.collector", f"expected {', '.join(COLLECTORS)}, got '{name}'{did_you_mean(name, COLLECTORS)}")
+        raise SettingError(
+            "gc.collector", f"expected {', '.join(COLLECTORS)}, got '{name}'{did_you_mean(name, COLLECTORS)}"
+        )
     return COLLECTORS[name]
 
 
@@ -58,7 +60,9 @@ class Jvm:
         pages = Pages(0 if scenario.heap.pretouch else costs.touch_mb_s)
         pretouch_s = Pages(costs.touch_mb_s).cost_s(given(scenario.heap.initial_bytes) * scenario.heap.pretouch)
         env = simpy.Environment(_LAUNCH_S + pretouch_s / min(platform.cpus, scenario.gc.parallel_threads or 1))
-        cpus = Cpus(env, platform.cpus, Quota(platform.cpu_limit, platform.cpu_period_s) if platform.cpu_limit else None)
+        cpus = Cpus(
+            env, platform.cpus, Quota(platform.cpu_limit, platform.cpu_period_s) if platform.cpu_limit else None
+        )
         kind = collector_type(scenario)
         self.vm = Vm(
             env=env,

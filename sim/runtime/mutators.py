@@ -76,7 +76,9 @@ class Mutators:
             cpu_per_s += vm.pages.cost_s(vm.heap.used_bytes + stint.size_bytes) / stint.seconds
         if stage.paced:
             lag_s = vm.env.now - self._served_until_s
-            job: Job = PacedJob(vm.env, stint.seconds, cpu_per_s, vm.scenario.workload.threads, lag_s, self.latency, stage.load)
+            job: Job = PacedJob(
+                vm.env, stint.seconds, cpu_per_s, vm.scenario.workload.threads, lag_s, self.latency, stage.load
+            )
         else:
             job = Job(vm.env, "mutator", stint.seconds * cpu_per_s, stage.cpu_per_s)
         return _Running(vm.cpus.start(job), stage, stint, stint.seconds * cpu_per_s, overhead, vm.env.now)

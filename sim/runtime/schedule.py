@@ -62,7 +62,9 @@ def _stage(workload: Workload, phase: Phase | None, burst_load: float, length_s:
     paced = (phase.mode or workload.mode) == "service"
     load = workload.load * phase.load * burst_load if paced else 1
     own_bytes_per_s = workload.allocation_rate_bytes_per_s
-    bytes_per_s = load * (own_bytes_per_s if phase.allocation_rate_bytes_per_s is None else phase.allocation_rate_bytes_per_s)
+    bytes_per_s = load * (
+        own_bytes_per_s if phase.allocation_rate_bytes_per_s is None else phase.allocation_rate_bytes_per_s
+    )
     cpu_per_s = load * (phase.busy_cores or workload.busy_cores)
     shares = phase.shares or [lifetime.share for lifetime in workload.lifetimes]
     references = workload.references

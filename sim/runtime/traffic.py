@@ -11,7 +11,16 @@ _CAUGHT_UP_S = 1e-9
 
 
 class PacedJob(Job):
-    def __init__(self, env: simpy.Environment, seconds: float, cpu_per_s: float, threads: int, lag_s: float, latency: Latency, load: float) -> None:
+    def __init__(
+        self,
+        env: simpy.Environment,
+        seconds: float,
+        cpu_per_s: float,
+        threads: int,
+        lag_s: float,
+        latency: Latency,
+        load: float,
+    ) -> None:
         """Serve `seconds` of traffic, of which the first arrived `lag_s` ago."""
         super().__init__(env, "mutator", seconds * cpu_per_s, threads)
         self._cpu_per_s, self._latency, self._load = cpu_per_s, latency, load

@@ -1,7 +1,7 @@
 """Settings as they were written, each remembering where, so that an error can point there."""
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -40,7 +40,9 @@ class Draft:
         draft = cls(str(path))
         data = draft._parse(content, ())
         if not isinstance(data, dict):
-            raise InputError(f"{path}: expected lines of 'key: value', got {'nothing' if data is None else 'other text'}")
+            raise InputError(
+                f"{path}: expected lines of 'key: value', got {'nothing' if data is None else 'other text'}"
+            )
         draft.data = data
         return draft
 
@@ -140,10 +142,18 @@ class Draft:
         return merged | mapping
 
 
-def parse_value(text: str, origin: str) -> Any:
-    """The value of a `--set` option: a word, or a list or mapping in YAML's flow style."""
-    is_yaml = text.lstrip().startswith(("[", "{", "'", '"')) or text.strip() in ("null", "~")
-    return Draft(origin)._parse(text, ()) if is_yaml else text.strip()
+def parse_assignments(assignments: Iterable[str]) -> dict[str, object]:
+    """`--set` options by key. A value is a word, or a list or mapping in YAML's flow style."""
+    settings: dict[str, object] = {}
+    for assignment in assignments:
+        key, _, text = (part.strip() for part in assignment.partition("="))
+        if not key or not text:
+            raise InputError(f"--set {assignment}: expected KEY=VALUE, such as heap.max=4g")
+        if key in settings:
+            raise InputError(f"--set: {key}: given twice")
+        is_yaml = text.startswith(("[", "{", "'", '"')) or text in ("null", "~")
+        settings[key] = Draft(f"--set {key}")._parse(text, ()) if is_yaml else text
+    return settings
 
 
 def _without_nulls(value: Any) -> Any:

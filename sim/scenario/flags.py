@@ -42,7 +42,9 @@ def apply_flags(draft: Draft, flags: str) -> list[str]:
             changes[path] = (value, word)
         if not settings:
             found = _XX.fullmatch(word)
-            unknown.append(word + (did_you_mean(found[2] or found[3], [*modelled_flags(), *_COLLECTORS]) if found else ""))
+            unknown.append(
+                word + (did_you_mean(found[2] or found[3], [*modelled_flags(), *_COLLECTORS]) if found else "")
+            )
     for path, (value, word) in (_implied(draft, changes) | changes).items():
         draft.set(path, value, word)
     return [f"not modelled, so ignored: {', '.join(unknown)}"] if unknown else []

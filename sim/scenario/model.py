@@ -15,7 +15,9 @@ JDKS = (17, 21, 25)
 
 def _readable(version: int) -> int:
     if version != FORMAT_VERSION:
-        raise ValueError(f"this jvmsim reads format {FORMAT_VERSION}, not {version}; a later format needs a later jvmsim")
+        raise ValueError(
+            f"this jvmsim reads format {FORMAT_VERSION}, not {version}; a later format needs a later jvmsim"
+        )
     return version
 
 

@@ -15,7 +15,9 @@ _RATE = re.compile(_NUMBER + r"\s*([^\W\d]*)\s*/\s*([^\W\d]+)")
 
 # As in the JVM's own flags, every size unit is a power of 1024.
 _BYTES_PER = {"b": 1, "byte": 1, "bytes": 1} | {
-    letter + ending: size for letter, size in zip("kmgt", (KB, MB, GB, TB), strict=True) for ending in ("", "b", "i", "ib")
+    letter + ending: size
+    for letter, size in zip("kmgt", (KB, MB, GB, TB), strict=True)
+    for ending in ("", "b", "i", "ib")
 }
 _SECONDS_PER = {
     name: Decimal(seconds)
@@ -156,7 +158,9 @@ Size = Annotated[int, BeforeValidator(parse_size), PlainSerializer(format_size),
 Duration = Annotated[float, BeforeValidator(parse_duration), PlainSerializer(format_duration), Unit("time")]
 ByteRate = Annotated[float, BeforeValidator(parse_byte_rate), PlainSerializer(format_byte_rate), Unit("size/time")]
 CountRate = Annotated[float, BeforeValidator(parse_count_rate), PlainSerializer(format_count_rate), Unit("count/time")]
-Sizes = Annotated[SizeRange, BeforeValidator(parse_size_range), PlainSerializer(format_size_range), Unit("size or range")]
+Sizes = Annotated[
+    SizeRange, BeforeValidator(parse_size_range), PlainSerializer(format_size_range), Unit("size or range")
+]
 Share = Annotated[float, Field(ge=0, le=1), BeforeValidator(_share), Unit("share")]
 Percent = Annotated[float, Field(ge=0, le=100), BeforeValidator(_percent), Unit("percent")]
 

@@ -181,4 +181,6 @@ class Workload(Section):
 
     def _check_cores(self, key: str, cores: float) -> None:
         if cores > self.threads:
-            raise SettingError(key, f"{self.threads} thread(s) cannot keep {cores:g} cores busy; raise workload.threads")
+            raise SettingError(
+                key, f"{self.threads} thread(s) cannot keep {cores:g} cores busy; raise workload.threads"
+            )

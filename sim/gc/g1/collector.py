@@ -73,7 +73,9 @@ class G1(Collector):
 
     def _collect_for_allocation(self, large_bytes: int) -> Steps[bool]:
         preventive = self._policy.is_preventive(Occupancy.of(self.vm.heap))
-        yield from self._young_pause(_HUMONGOUS if large_bytes else "G1 Preventive Collection" if preventive else "G1 Evacuation Pause")
+        yield from self._young_pause(
+            _HUMONGOUS if large_bytes else "G1 Preventive Collection" if preventive else "G1 Evacuation Pause"
+        )
         for skip_denser_than in (_SKIP_DENSER_THAN, 1):
             if not self._has_room(large_bytes):
                 yield from self._full_pause("G1 Compaction Pause", skip_denser_than)
@@ -108,7 +110,9 @@ class G1(Collector):
             undo = cause == _HUMONGOUS and not policy.needs_marking()
             self._cycle = MarkCycle(self, policy, self._pause_workers, None if undo else result.survivors)
 
-    def _copy(self, pause: OpenPause, result: Evacuated, touch_s: float, young_regions: int, old_regions: int) -> Steps[PauseSample]:
+    def _copy(
+        self, pause: OpenPause, result: Evacuated, touch_s: float, young_regions: int, old_regions: int
+    ) -> Steps[PauseSample]:
         """The workers' part of a young pause, and what G1 measures of it."""
         prices, costs = self.vm.prices, self.vm.prices.costs
         regions = young_regions + old_regions

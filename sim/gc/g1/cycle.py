@@ -19,7 +19,9 @@ _HEAP_BYTES_PER_OBJECT_IN_A_STEP = 256
 
 
 class MarkCycle:
-    def __init__(self, collector: Collector, policy: Policy, pause_workers: Callable[[], int], survivors: Work | None) -> None:
+    def __init__(
+        self, collector: Collector, policy: Policy, pause_workers: Callable[[], int], survivors: Work | None
+    ) -> None:
         """Create it in the concurrent-start pause. Without `survivors` to mark from, it only undoes that pause."""
         self._collector, self._policy, self._pause_workers = collector, policy, pause_workers
         self._vm = vm = collector.vm
@@ -32,7 +34,9 @@ class MarkCycle:
             self.process = vm.env.process(self._run("Concurrent Undo Cycle", self._undo()))
         else:
             collector.activity = "marking"
-            self.process = vm.env.process(self._run("Concurrent Mark Cycle", self._mark(vm.heap.begin_marking(), survivors)))
+            self.process = vm.env.process(
+                self._run("Concurrent Mark Cycle", self._mark(vm.heap.begin_marking(), survivors))
+            )
 
     def _run(self, name: str, steps: Steps[None]) -> Steps[None]:
         vm, began_s, aborted = self._vm, self._vm.env.now, False
@@ -47,7 +51,11 @@ class MarkCycle:
         self._policy.cycle_running = False
         vm.interrupt_mutators()
         now_s = vm.env.now
-        vm.emit(CycleEnded(time_s=now_s, thread=_THREAD, gc_id=self._gc_id, name=name, duration_s=now_s - began_s, aborted=aborted))
+        vm.emit(
+            CycleEnded(
+                time_s=now_s, thread=_THREAD, gc_id=self._gc_id, name=name, duration_s=now_s - began_s, aborted=aborted
+            )
+        )
 
     def _undo(self) -> Steps[None]:
         self.roots_scanned.succeed()
@@ -61,7 +69,9 @@ class MarkCycle:
         with phases.named("Concurrent Mark"):
             with phases.named("Concurrent Mark From Roots"):
                 yield from phases.work([Phase("Roots", prices.costs.mark_roots_s)])
-                while (work := marking.step(self._collector.committed_bytes / _HEAP_BYTES_PER_OBJECT_IN_A_STEP)).objects:
+                while (
+                    work := marking.step(self._collector.committed_bytes / _HEAP_BYTES_PER_OBJECT_IN_A_STEP)
+                ).objects:
                     yield from phases.work([Phase("Trace", prices.mark_s(work))])
                     marked += work
             census = yield from vm.vm_thread.execute("G1PauseRemark", self._remark(marking))
@@ -93,4 +103,6 @@ class MarkCycle:
         pause.close("Cleanup")
 
     def _clear_bitmap(self, heap_bytes: float) -> Steps[None]:
-        yield from self._phases.run(Phase("Concurrent Cleanup for Next Mark", heap_bytes / MB * self._vm.prices.costs.bitmap_mb_s))
+        yield from self._phases.run(
+            Phase("Concurrent Cleanup for Next Mark", heap_bytes / MB * self._vm.prices.costs.bitmap_mb_s)
+        )

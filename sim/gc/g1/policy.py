@@ -58,7 +58,9 @@ class Policy:
             eden = min(eden, self._eden_before_preventive_pause(total))
         eden_bytes = self._heap.eden_bytes
         return Allowance(
-            eden * self._region_bytes - eden_bytes, self._bytes_until_marking(used), total * self._region_bytes - eden_bytes
+            eden * self._region_bytes - eden_bytes,
+            self._bytes_until_marking(used),
+            total * self._region_bytes - eden_bytes,
         )
 
     def _eden_before_preventive_pause(self, free_regions: int) -> int:
@@ -80,7 +82,9 @@ class Policy:
     def _bytes_until_marking(self, used: Occupancy) -> float:
         if self.cycle_running or self.next_kind in (Kind.PREPARE_MIXED, Kind.MIXED):
             return math.inf
-        committed_bytes, young_bytes = (n * self._region_bytes for n in (self.capacity.regions, self._young.desired_regions))
+        committed_bytes, young_bytes = (
+            n * self._region_bytes for n in (self.capacity.regions, self._young.desired_regions)
+        )
         return self._ihop.threshold_bytes(committed_bytes, young_bytes) - used.tenured * self._region_bytes
 
     def needs_marking(self, request_bytes: int = 0) -> bool:

@@ -24,7 +24,10 @@ class YoungSizer:
             return fixed, fixed
         least, most = (
             max(1, size_bytes // given(heap.region_size_bytes) if size_bytes else int(committed * given(percent) / 100))
-            for size_bytes, percent in ((heap.young_min_bytes, gc.young_min_percent), (heap.young_max_bytes, gc.young_max_percent))
+            for size_bytes, percent in (
+                (heap.young_min_bytes, gc.young_min_percent),
+                (heap.young_max_bytes, gc.young_max_percent),
+            )
         )
         return (min(least, most), most) if heap.young_max_bytes else (least, max(least, most))
 

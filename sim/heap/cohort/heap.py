@@ -131,7 +131,9 @@ class CohortHeap:
 
         stays_young = (sources.age < order.tenuring_threshold).astype(float)
         copied_share, survivor_share = self._find_room(sources, wanted_bytes, stays_young, order)
-        self._fill_survivors(sources.copies(copied_share * survivor_share, dead_weight))
+        survivors = sources.copies(copied_share * survivor_share, dead_weight).packed_by_age(self.geometry.region_bytes)
+        survivors.age[:] += 1
+        self._young.adopt(survivors)
         promoted = sources.copies(copied_share * (1 - survivor_share), dead_weight)
         self._old.fill(promoted)
 
@@ -156,7 +158,9 @@ class CohortHeap:
             cards=cards,
         )
 
-    def _find_room(self, sources: Regions, wanted_bytes: Floats, stays_young: Floats, order: Evacuation) -> tuple[Floats, Floats]:
+    def _find_room(
+        self, sources: Regions, wanted_bytes: Floats, stays_young: Floats, order: Evacuation
+    ) -> tuple[Floats, Floats]:
         """For each region, the share of its live bytes that is copied, and the share of those that stays young."""
         region_bytes = self.geometry.region_bytes
         total_bytes, young_bytes = float(wanted_bytes.sum()), float(wanted_bytes @ stays_young)
@@ -178,18 +182,12 @@ class CohortHeap:
             failures = (sources.live @ self._classes.objects_per_byte) * missing_bytes / wanted_bytes.sum()
             fullest_first = np.argsort(-wanted_bytes, kind="stable")
             running_bytes = np.cumsum(wanted_bytes[fullest_first])
-            count = max(round(float(-np.expm1(-failures).sum())), int(np.searchsorted(running_bytes, missing_bytes)) + 1)
+            count = max(
+                round(float(-np.expm1(-failures).sum())), int(np.searchsorted(running_bytes, missing_bytes)) + 1
+            )
             count = min(count, len(sources))
             copied_share[fullest_first[:count]] = max(0.0, 1 - missing_bytes / running_bytes[count - 1])
         return copied_share
-
-    def _fill_survivors(self, copies: Regions) -> None:
-        survivors = Regions(self._classes)
-        for age in sorted(set(copies.age.tolist()), reverse=True):
-            packed = copies[copies.age == age].packed(self.geometry.region_bytes)
-            packed.age[:] = age + 1
-            survivors += packed
-        self._young.adopt(survivors)
 
     def begin_marking(self) -> Marking:
         self._catch_up()

@@ -52,7 +52,9 @@ class _Source:
             size_bytes *= layout.inflation
             footprint_bytes = math.ceil(size_bytes / self._geometry.region_bytes) * self._geometry.region_bytes
             on_wall = self._lifetime.clock == "wall"
-            self._upcoming.append(LargeObject(footprint_bytes, size_bytes * layout.references, is_array, on_wall, math.inf))
+            self._upcoming.append(
+                LargeObject(footprint_bytes, size_bytes * layout.references, is_array, on_wall, math.inf)
+            )
         return self._upcoming[ahead]
 
     def take(self, work_s: float, wall_s: float) -> LargeObject:

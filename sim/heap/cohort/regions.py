@@ -1,5 +1,6 @@
 """A table with a row per region, and the arithmetic of decay and copying on it."""
 
+import math
 from typing import Any, Self
 
 import numpy as np
@@ -38,7 +39,9 @@ class Regions:
         self._table = np.zeros((rows, width)) if isinstance(rows, int) else rows
 
     @classmethod
-    def allocated(cls, classes: Classes, bytes_by_class: Floats, youngest_s: Floats, oldest_s: Floats, clocks_s: Floats) -> Self:
+    def allocated(
+        cls, classes: Classes, bytes_by_class: Floats, youngest_s: Floats, oldest_s: Floats, clocks_s: Floats
+    ) -> Self:
         """Regions as they are now, given what was allocated in each and how long ago, by class."""
         regions = cls(classes, len(bytes_by_class))
         regions.used[:] = bytes_by_class.sum(axis=1)
@@ -121,14 +124,37 @@ class Regions:
 
     def packed(self, region_bytes: float, first_bytes: float | None = None) -> "Regions":
         """The same bytes, in the same order, in full regions; the first holds only `first_bytes`."""
-        totals = np.zeros((len(self) + 1, self._table.shape[1] - _USED))
-        np.cumsum(self._table[:, _USED:], axis=0, out=totals[1:])
+        totals = self._running_totals()
         if totals[-1, 0] < 1:
             return Regions(self._classes)
-        at_cuts = resample(totals[:, 0], totals, cuts(totals[-1, 0], region_bytes, first_bytes))
-        packed = Regions(self._classes, len(at_cuts) - 1)
-        np.maximum(at_cuts[1:] - at_cuts[:-1], 0, out=packed._table[:, _USED:])
+        return self._cut(totals, cuts(totals[-1, 0], region_bytes, first_bytes))
+
+    def packed_by_age(self, region_bytes: int) -> "Regions":
+        """As `packed`, but each run of one age starts a new region."""
+        totals = self._running_totals()
+        run_ends = np.flatnonzero(np.diff(self.age, append=-1))
+        at_bytes, ages = [0.0], []
+        for age, end_bytes in zip(self.age[run_ends].tolist(), totals[run_ends + 1, 0].tolist(), strict=True):
+            start_bytes = at_bytes[-1]
+            if count := math.ceil((end_bytes - start_bytes - 1) / region_bytes):
+                at_bytes += [*(start_bytes + n * region_bytes for n in range(1, count)), end_bytes]
+                ages += [age] * count
+        if not ages:
+            return Regions(self._classes)
+        packed = self._cut(totals, np.array(at_bytes))
+        packed.age[:] = ages
         return packed
+
+    def _running_totals(self) -> Floats:
+        totals = np.zeros((len(self) + 1, self._table.shape[1] - _USED))
+        np.cumsum(self._table[:, _USED:], axis=0, out=totals[1:])
+        return totals
+
+    def _cut(self, totals: Floats, at_bytes: Floats) -> "Regions":
+        at_cuts = resample(totals[:, 0], totals, at_bytes)
+        pieces = Regions(self._classes, len(at_cuts) - 1)
+        np.maximum(at_cuts[1:] - at_cuts[:-1], 0, out=pieces._table[:, _USED:])
+        return pieces
 
     def pour_into_last(self, other: "Regions") -> None:
         """Add the first region of `other` to the last one of these."""

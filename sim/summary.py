@@ -1,11 +1,11 @@
 """The figures of a run or a log. One tally of events serves both."""
 
+import json
 import math
 from array import array
-from dataclasses import dataclass, fields, replace
+from dataclasses import asdict, dataclass, fields, replace
 
 from sim.events import CodeCacheFull, CycleEnded, CycleStarted, Event, JvmExited, JvmStarted, Outcome, Pause, Safepoint
-from sim.gclog.reader import GcLog
 from sim.scenario.units import MB
 
 SUMMARY_FORMAT = 1
@@ -54,6 +54,9 @@ class Summary:
     code_cache_peak_mb: float | None = None
     code_cache_fulls: int | None = None
 
+    def as_json(self) -> str:
+        return json.dumps(asdict(self), indent=2) + "\n"
+
     def rounded(self) -> "Summary":
         values = {field.name: getattr(self, field.name) for field in fields(self)}
         return replace(self, **{name: round(value, 6) for name, value in values.items() if isinstance(value, float)})
@@ -67,7 +70,10 @@ class Tally:
         self.reach_total_s = self.reach_max_s = 0.0
         self.code_cache_fulls = 0
         self._pauses_ms = array("d")
-        self._counts = dict.fromkeys(("collections", "young_pauses", "mixed_pauses", "full_pauses", "concurrent_cycles", "evacuation_failures"), 0)
+        self._counts = dict.fromkeys(
+            ("collections", "young_pauses", "mixed_pauses", "full_pauses", "concurrent_cycles", "evacuation_failures"),
+            0,
+        )
         self._peak_bytes = self._after_gc_bytes = self._allocated_bytes = 0
         self._elapsed_s = self._active_s = self._allocating_s = 0.0
         self.begin_life()
@@ -86,7 +92,9 @@ class Tally:
         self._now_s = max(before_s, event.time_s)
         self._elapsed_s += self._now_s - before_s
         if self._open_cycles or isinstance(event, Pause):
-            self._active_s += max(0.0, self._now_s - max(before_s if self._open_cycles else began_s, self._active_until_s))
+            self._active_s += max(
+                0.0, self._now_s - max(before_s if self._open_cycles else began_s, self._active_until_s)
+            )
             self._active_until_s = self._now_s
         match event:
             case JvmStarted():
@@ -133,7 +141,9 @@ class Tally:
 
     def summary(self) -> Summary:
         pauses_ms, started = sorted(self._pauses_ms), self.started
-        p50, p95, p99, longest = (pauses_ms[math.ceil(share * len(pauses_ms)) - 1] if pauses_ms else None for share in (0.5, 0.95, 0.99, 1))
+        p50, p95, p99, longest = (
+            pauses_ms[math.ceil(share * len(pauses_ms)) - 1] if pauses_ms else None for share in (0.5, 0.95, 0.99, 1)
+        )
         return Summary(
             collector=started.collector,
             jdk=started.jdk,
@@ -153,15 +163,3 @@ class Tally:
             allocation_mb_per_s=self._allocated_bytes / MB / self._allocating_s if self._allocating_s else None,
             **self._counts,  # type: ignore[arg-type]
         )
-
-
-def summarise_log(log: GcLog) -> Summary:
-    tally = Tally()
-    for life in log.lives:
-        tally.begin_life()
-        for event in life:
-            tally(event)
-    summary = replace(tally.summary(), collector=log.collector)
-    if not log.has_times:
-        summary = replace(summary, elapsed_s=None, gc_active_ms=None, paused_percent=None, allocation_mb_per_s=None)
-    return summary.rounded()

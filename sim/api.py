@@ -1,0 +1,98 @@
+"""The Python API: what the commands do, as functions. Bad input raises `InputError`."""
+
+import os
+import warnings
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sim.events import Listener
+from sim.experiment.folders import claim_folder
+from sim.experiment.run import run_into
+from sim.experiment.sweep import SweepRow, run_plan
+from sim.experiment.sweep_plan import plan_sweep
+from sim.fit.hints import LogHints
+from sim.gclog.reader import read_log, summarise_log
+from sim.scenario.draft import Draft
+from sim.scenario.load import read_scenario
+from sim.scenario.model import Scenario
+from sim.simulation import build_runnable, simulate
+from sim.summary import Summary
+
+if TYPE_CHECKING:
+    from sim.experiment.predict import Prediction
+    from sim.fit.fitting import Fit
+
+FilePath = str | os.PathLike[str]
+
+
+def _warn(messages: list[str]) -> None:
+    for message in messages:
+        warnings.warn(message, stacklevel=3)
+
+
+def load_scenario(
+    source: FilePath | Mapping[str, object], *, settings: Mapping[str, object] | None = None, flags: str = ""
+) -> Scenario:
+    """A scenario from a YAML file or a mapping of the same shape. `settings` and `flags` are `--set` and `--flags`."""
+    draft = Draft("scenario", dict(source)) if isinstance(source, Mapping) else read_scenario(Path(source))
+    resolved = build_runnable(draft, settings, flags)
+    _warn(resolved.warnings)
+    return resolved.scenario
+
+
+def run_scenario(
+    scenario: Scenario, *, out: FilePath | None = None, overwrite: bool = False, on_event: Listener | None = None
+) -> Summary:
+    """Simulate a loaded scenario. With `out`, also write a run folder there."""
+    listeners = [on_event] if on_event else []
+    if out is None:
+        return simulate(scenario, listeners)
+    return run_into(claim_folder(Path(out), scenario.name, overwrite), scenario, listeners)
+
+
+def run_sweep(
+    path: FilePath,
+    *,
+    out: FilePath | None = None,
+    overwrite: bool = False,
+    jobs: int | None = None,
+    on_row: Callable[[SweepRow], object] | None = None,
+) -> list[SweepRow]:
+    """Run a sweep file on `jobs` processes (default: one per CPU). With `out`, also write `results.csv` there."""
+    plan = plan_sweep(Path(path))
+    _warn(plan.warnings)
+    return run_plan(plan, None if out is None else claim_folder(Path(out), plan.name, overwrite), jobs, on_row)
+
+
+def inspect_log(*paths: FilePath) -> Summary:
+    """Summarise a real or simulated GC log, in one file or several."""
+    log = read_log([Path(path) for path in paths])
+    _warn(log.warnings)
+    return summarise_log(log)
+
+
+def fit_log(*paths: FilePath, hints: LogHints | None = None) -> "Fit":
+    """Find a scenario that reproduces a GC log."""
+    from sim.fit.fitting import fit_scenario  # SciPy is slow to import
+
+    fit = fit_scenario(read_log([Path(path) for path in paths]), hints or LogHints())
+    _warn(fit.warnings)
+    return fit
+
+
+def predict(
+    fit: "Fit",
+    *,
+    settings: Mapping[str, object] | None = None,
+    flags: str = "",
+    out: FilePath | None = None,
+    overwrite: bool = False,
+) -> "Prediction":
+    """Run a fitted scenario under other settings, such as `{"jdk": 25, "platform.cpus": 4, "workload.load": 2}`."""
+    from sim.experiment.predict import Prediction, changed_scenario, differences
+
+    resolved = changed_scenario(fit, settings or {}, flags)
+    _warn(resolved.warnings)
+    predicted = run_scenario(resolved.scenario, out=out, overwrite=overwrite)
+    return Prediction(fit, differences(fit, resolved.scenario), predicted)

@@ -1,0 +1,42 @@
+"""A fitted scenario under other settings."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from sim.fit.fitting import Fit
+from sim.scenario.ergonomics import Resolved
+from sim.scenario.load import scenario_data
+from sim.scenario.model import Scenario
+from sim.simulation import build_runnable
+from sim.summary import Summary
+
+
+@dataclass(frozen=True)
+class Prediction:
+    fit: Fit
+    changes: dict[str, tuple[object, object]]
+    """Each setting that differs from the log's, by dotted key: the logged value and the new one."""
+    predicted: Summary
+
+
+def changed_scenario(fit: Fit, settings: Mapping[str, object], flags: str) -> Resolved:
+    return build_runnable(fit._draft, settings, flags)
+
+
+def differences(fit: Fit, scenario: Scenario) -> dict[str, tuple[object, object]]:
+    logged, changed = (dict(_leaves(scenario_data(each))) for each in (build_runnable(fit._draft).scenario, scenario))
+    # Another collector has other settings and barriers; listing each would bury the ones that matter.
+    keys = (
+        [key for key in logged if key in changed]
+        if logged["gc.collector"] != changed["gc.collector"]
+        else logged | changed
+    )
+    return {key: (logged.get(key), changed.get(key)) for key in keys if logged.get(key) != changed.get(key)}
+
+
+def _leaves(data: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, object]]:
+    for key, value in data.items():
+        if isinstance(value, list) and any(isinstance(item, dict) for item in value):
+            value = dict(enumerate(value))
+        yield from _leaves(value, f"{prefix}{key}.") if isinstance(value, dict) else [(f"{prefix}{key}", value)]

@@ -1,0 +1,101 @@
+"""Fitting is estimation, then replay: simulate the logged settings, correct the estimate, and keep the best."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from sim.errors import InputError
+from sim.events import Event, Pause
+from sim.fit.estimate import as_draft, estimate_workload
+from sim.fit.hints import LogHints
+from sim.fit.observe_g1 import observe_g1
+from sim.fit.refine import Observed, refine, replay_error
+from sim.fit.settings import logged_settings
+from sim.fit.timeline import Timeline
+from sim.gclog.reader import GcLog, summarise_log
+from sim.runtime.jvm import collector_type
+from sim.scenario.draft import Draft
+from sim.scenario.load import apply_changes, to_yaml
+from sim.scenario.model import Scenario
+from sim.simulation import build_runnable, simulate
+from sim.summary import Summary
+
+MIN_COLLECTIONS = 3
+_OBSERVERS: dict[str, Callable[[Sequence[Event], Scenario], Timeline]] = {"g1": observe_g1}
+_MOST_REPLAYS, _FEWEST_REPLAYS = 8, 3
+_REPLAYED_PAUSES = 8000  # in all replays together, so that a long log gets fewer
+_GOOD_ENOUGH_ERROR = 0.01
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A scenario that reproduces a log."""
+
+    logged: Summary
+    replayed: Summary
+    assumptions: list[str]
+    warnings: list[str]
+    _draft: Draft
+
+    @property
+    def yaml(self) -> str:
+        """The scenario, as `jvmsim fit` writes it."""
+        notes = ["Fitted to a GC log by jvmsim.", *(f"Assumed: {each}." for each in self.assumptions)]
+        return "".join(f"# {note}\n" for note in notes) + to_yaml(self._draft.data)
+
+
+def fit_scenario(log: GcLog, hints: LogHints) -> Fit:
+    if not log.has_times:
+        raise InputError(f"{log.name}: its lines have no times; log with the 'uptime' decorator, as -Xlog:gc* does")
+    events = max(log.lives, key=len)
+    summary = summarise_log(replace(log, lives=[events]))
+    assumptions: list[str] = []
+    logged_draft, warnings = apply_changes(logged_settings(log, events, assumptions), {}, hints.flags)
+    if len(log.lives) > 1:
+        warnings.append("fitted to the start with the most collections")
+    settings = build_runnable(logged_draft).scenario
+    if hints.process_cpu and hints.process_cpu > settings.platform.cpus:
+        raise InputError(
+            f"--process-cpu: {hints.process_cpu:g} cores is more than the log's {settings.platform.cpus} CPUs"
+        )
+    observe = _OBSERVERS[log.collector]
+    logged = Observed(observe(events, settings), summary)
+    if summary.collections < MIN_COLLECTIONS or not logged.timeline.at_bytes:
+        raise InputError(
+            f"{log.name}: has {summary.collections} collection(s); fitting needs {MIN_COLLECTIONS}, with allocation between them"
+        )
+    metaspace_bytes = max((getattr(event, "metaspace_bytes", None) or 0 for event in events), default=0) or None
+    estimate = estimate_workload(
+        logged.timeline, settings, collector_type(settings).geometry(settings), hints, metaspace_bytes
+    )
+    assumptions += _assumptions(logged.timeline, events, hints, estimate.threads)
+
+    replays: list[tuple[float, Draft, Summary]] = []
+    for _ in range(min(max(_REPLAYED_PAUSES // max(summary.pauses, 1), _FEWEST_REPLAYS), _MOST_REPLAYS)):
+        draft = as_draft(estimate, logged_draft, hints)
+        replayed_events: list[Event] = []
+        replayed = simulate(build_runnable(draft).scenario, [replayed_events.append])
+        replays.append((replay_error(summary, replayed), draft, replayed))
+        if replays[-1][0] < _GOOD_ENOUGH_ERROR and len(replays) >= _FEWEST_REPLAYS:
+            break
+        estimate = refine(estimate, logged, Observed(observe(replayed_events, settings), replayed), settings, hints)
+    _, draft, replayed = min(replays, key=lambda replay: replay[0])
+    return Fit(summary, replayed, assumptions, log.warnings + warnings, draft)
+
+
+def _assumptions(timeline: Timeline, events: Sequence[Event], hints: LogHints, threads: int) -> list[str]:
+    detailed = any(isinstance(event, Pause) and event.eden for event in events)
+    usual_cores = "all" if hints.mode == "batch" else "half"
+    conditions = {
+        "a service, whose allocation rate stays as logged (--mode)": hints.mode == "service",
+        f"{threads} application thread(s) (--threads)": not hints.threads,
+        f"the application keeps {usual_cores} of its cores busy (--process-cpu)": not (
+            hints.process_cpu or hints.request_cores
+        ),
+        "default values for flags that the log does not show, such as the pause goal (--log-flags)": not hints.flags,
+        "survival estimated from pause lengths; -Xlog:gc* would show it": not detailed,
+        "data promoted early never dies and later data does; the log shows no collection of the old generation": not any(
+            each.whole for each in timeline.small
+        ),
+        "typical rates of reference loads and stores, which no log shows": True,
+    }
+    return [assumption for assumption, holds in conditions.items() if holds]

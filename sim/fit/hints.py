@@ -1,0 +1,52 @@
+"""What an operator knows of a logged process, and its log does not tell."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from sim.errors import InputError
+from sim.scenario.units import parse_count_rate, parse_duration
+
+
+@dataclass(frozen=True, kw_only=True)
+class LogHints:
+    mode: str = "service"
+    """`service` keeps the logged allocation rate; `batch` keeps the logged amount of work."""
+    threads: int | None = None
+    """Application threads. Default: one per CPU."""
+    process_cpu: float | None = None
+    """Cores that the process used on average, GC and compiler threads included."""
+    request_rate: str | None = None
+    """The logged traffic, such as `2000/s`."""
+    service_time: str | None = None
+    """Mean time to serve a request, such as `0.2ms`."""
+    flags: str = ""
+    """Flags that the logged JVM had and its log does not show, such as `-XX:MaxGCPauseMillis=50`."""
+
+    def __post_init__(self) -> None:
+        if self.mode not in ("service", "batch"):
+            raise InputError(f"--mode: expected 'service' or 'batch', got '{self.mode}'")
+        for option, value in (("--threads", self.threads), ("--process-cpu", self.process_cpu)):
+            if value is not None and not 0 < value <= 100_000:
+                raise InputError(f"{option}: expected more than 0 and at most 100000, got {value}")
+        if (self.request_rate is None) != (self.service_time is None):
+            raise InputError("--request-rate and --service-time describe the traffic together; give both")
+        if self.request_cores and self.mode == "batch":
+            raise InputError("--request-rate: a batch has no traffic; use --mode service")
+
+    @property
+    def request_cores(self) -> float | None:
+        """The cores that the described requests keep busy."""
+        if self.request_rate is None or self.service_time is None:
+            return None
+        rate_per_s = _positive("--request-rate", parse_count_rate, self.request_rate)
+        return rate_per_s * _positive("--service-time", parse_duration, self.service_time)
+
+
+def _positive(option: str, parse: Callable[[str], float], written: str) -> float:
+    try:
+        value = parse(written)
+    except ValueError as error:
+        raise InputError(f"{option}: {error}") from error
+    if not value:
+        raise InputError(f"{option}: expected more than zero")
+    return value

@@ -1,0 +1,162 @@
+"""Reads a timeline off G1's events."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from sim.events import Event, JvmExited, JvmStarted, Pause, PhaseEnded
+from sim.fit.timeline import Sighting, Timeline
+from sim.scenario.ergonomics import given
+from sim.scenario.model import Scenario
+from sim.scenario.units import MB
+
+_ASSUMED_COPY_S_PER_BYTE = 2e-3 / MB
+
+
+def observe_g1(events: Sequence[Event], settings: Scenario) -> Timeline:
+    observer = _Observer(settings)
+    for event in events:
+        observer.see(event)
+    return observer.timeline
+
+
+class _Observer:
+    def __init__(self, settings: Scenario) -> None:
+        self._region_bytes = given(settings.heap.region_size_bytes)
+        self._workers = given(settings.gc.parallel_threads)
+        self._cpus = settings.platform.cpus
+        self._waste_bytes = given(settings.heap.max_bytes) * given(settings.gc.heap_waste_percent) / 100
+        self.timeline = Timeline(region_bytes=self._region_bytes)
+        self._since_s: float | None = None  # the end of the last pause that emptied eden
+        self._paused_s = 0.0
+        self._recent_pauses: list[Pause] = []
+        self._after_bytes = self._large_after_bytes = 0.0
+        self._freed_by_remark_bytes = 0.0
+        self._kept_share = self._promoted_share = 0.0
+        self._marked: Sighting | None = None  # the old generation at a concurrent start, less what has been freed since
+        self._cycle_done = False
+        self._mixed_freed_bytes = 0.0
+
+    def see(self, event: Event) -> None:
+        match event:
+            case JvmStarted():
+                self._since_s = event.time_s
+            case Pause(heap_before_bytes=int(before_bytes), heap_after_bytes=int(after_bytes)):
+                self._recent_pauses = [*self._recent_pauses[-200:], event]
+                if event.name.startswith(("Young", "Full")):
+                    self._see_collection(event, before_bytes, after_bytes)
+                else:
+                    self._see_cycle_pause(event, before_bytes - after_bytes)
+            case PhaseEnded():
+                self._see_phase(event)
+            case JvmExited(heap_used_bytes=int(used_bytes)) if self._since_s is not None:
+                self._add_interval(
+                    event.time_s, event.time_s, used_bytes - self._after_bytes + self._freed_by_remark_bytes, None
+                )
+
+    def _see_cycle_pause(self, pause: Pause, freed_bytes: float) -> None:
+        self._paused_s += pause.duration_s
+        self._freed_by_remark_bytes += freed_bytes
+        self._cycle_done |= pause.name == "Cleanup"
+        if self._marked:
+            self._marked = replace(self._marked, live_bytes=self._marked.live_bytes - freed_bytes)
+        if pause.name == "Remark":
+            self.timeline.work["remark"].append((pause.duration_s, 1))
+
+    def _see_phase(self, phase: PhaseEnded) -> None:
+        kind = {"Concurrent Mark From Roots": "mark", "Concurrent Rebuild Remembered Sets": "rebuild"}.get(
+            phase.name.partition(" and")[0]
+        )
+        within = [pause for pause in self._recent_pauses if pause.time_s > phase.time_s - phase.duration_s + 2e-3]
+        if kind and not any(pause.name == "Full" for pause in within):
+            self.timeline.work[kind].append((max(0.0, phase.duration_s - sum(pause.duration_s for pause in within)), 1))
+
+    def _add_interval(
+        self, start_s: float, end_s: float, size_bytes: float, large_bytes: float | None, kept_bytes: float = np.nan
+    ) -> None:
+        if large_bytes is None:
+            _, _, small, large, _ = self.timeline.columns()[:, -10:]
+            large_bytes = size_bytes * large.sum() / max(small.sum() + large.sum(), 1)
+        since_s = given(self._since_s)
+        self.timeline.add_interval(
+            end_s - since_s, start_s - since_s - self._paused_s, size_bytes - large_bytes, large_bytes, kept_bytes
+        )
+
+    def _see_collection(self, pause: Pause, before_bytes: int, after_bytes: int) -> None:
+        timeline, large = self.timeline, pause.humongous
+        large_before_bytes, large_after_bytes = (large.before_bytes, large.after_bytes) if large else (0, 0)
+        if self._since_s is None:  # the log starts in mid-run, so this pause only sets the scene
+            timeline.initial_bytes = after_bytes
+            self._large_after_bytes = large_after_bytes
+        else:
+            if not timeline.at_bytes and pause.old:
+                self._after_bytes = timeline.initial_bytes = pause.old.before_bytes
+            large_bytes = max(0.0, large_before_bytes - self._large_after_bytes)
+            small_bytes = before_bytes - self._after_bytes + self._freed_by_remark_bytes - large_bytes
+            if pause.eden:  # when a humongous allocation starts the pause, eden's last region is partly full
+                small_bytes = pause.eden.before_bytes - self._region_bytes / 2 * ("Humongous" in (pause.cause or ""))
+            small_bytes = max(0.0, small_bytes)
+            small_after_bytes = after_bytes - large_after_bytes
+            kept_bytes = small_after_bytes - (self._after_bytes - self._large_after_bytes - self._freed_by_remark_bytes)
+            plain = pause.name not in ("Full", "Young (Mixed)") and not pause.evacuation_failed
+            self._add_interval(
+                pause.start_s, pause.time_s, small_bytes + large_bytes, large_bytes, kept_bytes if plain else np.nan
+            )
+            if large:
+                timeline.large.append(timeline.whole_heap(large_after_bytes, self._region_bytes))
+            if pause.cause == "System.gc()":
+                timeline.system_gcs_at_bytes.append(timeline.at_bytes)
+            if plain:
+                self._see_plain_young(pause, small_bytes, kept_bytes, small_after_bytes)
+            else:
+                self._see_old_collected(pause, small_bytes, kept_bytes, small_after_bytes)
+        self._since_s, self._paused_s, self._freed_by_remark_bytes = pause.time_s, 0.0, 0.0
+        self._after_bytes, self._large_after_bytes = after_bytes, large_after_bytes
+
+    def _see_plain_young(self, pause: Pause, small_bytes: float, kept_bytes: float, after_bytes: float) -> None:
+        timeline = self.timeline
+        worker_s = pause.duration_s * min(pause.workers or self._workers, self._cpus)
+        if pause.survivor and pause.old:
+            promoted_bytes = max(0.0, pause.old.after_bytes - pause.old.before_bytes)
+            # The last survivor region is half full on average, unless the space overflowed.
+            partly_full = 0 < pause.survivor.after_bytes < (pause.survivor.capacity_bytes or 0)
+            survivor_bytes = pause.survivor.after_bytes - self._region_bytes / 2 * partly_full
+        else:  # plain -Xlog:gc: only the pause's length hints at what was copied
+            promoted_bytes = max(0.0, kept_bytes)
+            survivor_bytes = min(
+                max(0.0, worker_s / _ASSUMED_COPY_S_PER_BYTE - promoted_bytes), small_bytes / 8, after_bytes
+            )
+        sighting = timeline.add_young_collection(survivor_bytes, promoted_bytes, self._region_bytes / 2)
+        timeline.small.append(sighting)
+        timeline.copy_pauses.append((sighting, worker_s))
+        timeline.work["young"].append((pause.duration_s, 1))
+        if small_bytes:
+            self._kept_share += 0.5 * (max(0.0, kept_bytes) / small_bytes - self._kept_share)
+        self._promoted_share = promoted_bytes / max(sighting.live_bytes, 1)
+        if self._marked and self._cycle_done and pause.name != "Young (Prepare Mixed)":
+            self._close_cycle(self._marked)
+        if pause.name == "Young (Concurrent Start)":
+            self._marked = timeline.old_generation(after_bytes - survivor_bytes, self._region_bytes)
+            self._cycle_done, self._mixed_freed_bytes = False, 0.0
+
+    def _close_cycle(self, marked: Sighting) -> None:
+        """What a cycle and its mixed pauses did not free was live, apart from the garbage that G1 may leave."""
+        left_bytes = min(self._waste_bytes, self._mixed_freed_bytes / 2)
+        live_bytes = max(0.0, marked.live_bytes - self._mixed_freed_bytes - left_bytes)
+        self.timeline.small.append(
+            replace(marked, live_bytes=live_bytes, error_bytes=left_bytes / 2 + self._region_bytes)
+        )
+        self._marked = None
+
+    def _see_old_collected(self, pause: Pause, small_bytes: float, kept_bytes: float, after_bytes: float) -> None:
+        timeline = self.timeline
+        if pause.name == "Full":
+            timeline.small.append(timeline.whole_heap(after_bytes, MB))
+            timeline.work["full"].append((pause.duration_s, after_bytes + 4 * MB))
+        if pause.name == "Full" or pause.evacuation_failed:
+            timeline.empty_young()
+            self._marked = None
+        else:
+            self._mixed_freed_bytes += max(0.0, self._kept_share * small_bytes - kept_bytes)
+            timeline.add_young_collection(1 - self._promoted_share, self._promoted_share, 0)

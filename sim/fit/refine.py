@@ -1,0 +1,126 @@
+"""Corrects an estimate by what its replay did differently from the log.
+
+The replay is observed exactly as the log was. So whatever the simulation adds by itself (warm-up, barriers, contention
+for the CPUs, dead data that is copied) is divided out of the estimate, and not counted twice.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from sim.fit.estimate import Estimate
+from sim.fit.hints import LogHints
+from sim.fit.lifetimes import LEAK
+from sim.fit.timeline import Timeline
+from sim.scenario.model import Scenario
+from sim.summary import Summary
+
+# The costs that set the time of each kind of work in a timeline.
+_COSTS_OF = {
+    "young": ("copy_object", "copy_kb", "vm_roots"),
+    "mark": ("mark_object",),
+    "rebuild": ("rebuild_object",),
+    "remark": ("remark",),
+    "full": ("full_mark_object", "compact_object"),
+}
+_MAX_COST_FACTOR = 20
+
+
+@dataclass(frozen=True)
+class Observed:
+    """A log or a replay."""
+
+    timeline: Timeline
+    summary: Summary
+
+
+def replay_error(logged: Summary, replayed: Summary) -> float:
+    """The mean relative error of the figures that operators watch."""
+    figures = {"collections": 2, "pause_total_ms": 20, "gc_active_ms": 20, "elapsed_s": 0.01}  # each with a slack
+    pairs = [
+        sorted((getattr(side, name) or 0) + slack for side in (logged, replayed)) for name, slack in figures.items()
+    ]
+    return sum(high / low - 1 for low, high in pairs) / len(pairs) + (replayed.outcome != "ok")
+
+
+def refine(estimate: Estimate, logged: Observed, replayed: Observed, settings: Scenario, hints: LogHints) -> Estimate:
+    if replayed.summary.outcome != "ok":
+        return _scale_survivors(estimate, 0.85, with_leak=True)
+    estimate = _match_pace(estimate, replayed.timeline)
+    estimate = _match_costs(estimate, logged.timeline, replayed.timeline, settings)
+    estimate = _match_survival(estimate, logged.timeline, replayed.timeline)
+    return _match_cpu(estimate, replayed.summary, settings, hints) if hints.process_cpu else estimate
+
+
+def _match_pace(estimate: Estimate, replayed: Timeline) -> Estimate:
+    """Fixed work must take the logged time."""
+    _, running_s, small_bytes, large_bytes, _ = replayed.columns()
+    if not replayed.at_bytes:
+        return estimate
+    edges_bytes = estimate.phases.edges_bytes
+    if estimate.fixed_work.all():
+        edges_bytes = edges_bytes * replayed.at_bytes / edges_bytes[-1]
+    at_bytes, at_s = (np.concatenate(([0], np.cumsum(each))) for each in (small_bytes + large_bytes, running_s))
+    took_s = np.diff(np.interp(edges_bytes, at_bytes, at_s)).clip(1e-6)
+    factors = (estimate.phases.running_s / took_s).clip(0.2, 3)
+    return replace(estimate, length_s=estimate.length_s * np.where(estimate.fixed_work, factors, 1))
+
+
+def _time_per_unit_s(timeline: Timeline, kind: str) -> float:
+    runs = timeline.work[kind]
+    return sum(seconds for seconds, _ in runs) / max(sum(size for _, size in runs), 1e-9)
+
+
+def _match_costs(estimate: Estimate, logged: Timeline, replayed: Timeline, settings: Scenario) -> Estimate:
+    costs_s = dict(estimate.costs_s)
+    for kind, names in _COSTS_OF.items():
+        wanted_s, took_s = _time_per_unit_s(logged, kind), _time_per_unit_s(replayed, kind)
+        for name in names if wanted_s and took_s else ():
+            usual_s = getattr(settings.platform.costs, f"{name}_s")
+            corrected_s = costs_s.get(name, usual_s) * min(max(wanted_s / took_s, 1 / 3), 3)
+            costs_s[name] = max(corrected_s, usual_s / _MAX_COST_FACTOR)
+    return replace(estimate, costs_s=costs_s)
+
+
+def _match_survival(estimate: Estimate, logged: Timeline, replayed: Timeline) -> Estimate:
+    """Young pauses must find as much alive, per byte of the windows that they look at."""
+    if not logged.copy_pauses or not replayed.copy_pauses:
+        return estimate
+    wanted, found = (
+        sum(each.live_bytes for each, _ in timeline.copy_pauses) / len(timeline.copy_pauses)
+        for timeline in (logged, replayed)
+    )
+    return _scale_survivors(estimate, min(max(wanted / max(found, 1), 0.85), 1.15) ** 0.5, with_leak=False)
+
+
+def _scale_survivors(estimate: Estimate, factor: float, with_leak: bool) -> Estimate:
+    """Move bytes between the short-lived class and the other classes of small objects."""
+    short_lived, *others = estimate.classes
+    spare_bytes = short_lived.bytes_by_phase
+    for index, each in enumerate(others):
+        if not each.is_large and (with_leak or each.shape is not LEAK):
+            moved_bytes = np.minimum(each.bytes_by_phase * (factor - 1), spare_bytes)
+            others[index] = replace(each, bytes_by_phase=each.bytes_by_phase + moved_bytes)
+            spare_bytes = spare_bytes - moved_bytes
+    live_set_bytes = estimate.live_set_bytes * (factor if with_leak else 1)
+    return replace(
+        estimate, classes=[replace(short_lived, bytes_by_phase=spare_bytes), *others], live_set_bytes=live_set_bytes
+    )
+
+
+def _match_cpu(estimate: Estimate, replayed: Summary, settings: Scenario, hints: LogHints) -> Estimate:
+    """The application takes the CPU time that is missing, if it can; else the compilers do."""
+    mutator_s, gc_s, compiler_s = (
+        cpu_s or 0 for cpu_s in (replayed.mutator_cpu_s, replayed.gc_cpu_s, replayed.compiler_cpu_s)
+    )
+    missing_s = (hints.process_cpu or 0) * (replayed.elapsed_s or 0) - mutator_s - gc_s - compiler_s
+    busy_cores = estimate.busy_cores
+    if mutator_s and not hints.request_cores:
+        most_cores = min(estimate.threads, settings.platform.cpus) * (1 if hints.mode == "batch" else 0.8)
+        busy_cores = min(max(busy_cores * (1 + missing_s / mutator_s), busy_cores / 2, 0.001), most_cores)
+        missing_s -= mutator_s * (busy_cores / estimate.busy_cores - 1)
+    costs_s, usual_s = dict(estimate.costs_s), settings.platform.costs.c2_bytecode_s
+    if compiler_s and abs(missing_s) > 0.05 * compiler_s:
+        corrected_s = costs_s.get("c2_bytecode", usual_s) * (1 + missing_s / compiler_s)
+        costs_s["c2_bytecode"] = min(max(corrected_s, usual_s / 3), 3 * usual_s)
+    return replace(estimate, busy_cores=busy_cores, costs_s=costs_s)

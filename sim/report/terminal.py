@@ -1,0 +1,184 @@
+"""Summaries as one screen of text. Everything is `Text`, so nothing that a user wrote is read as markup."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from sim.scenario.model import Scenario
+from sim.summary import Summary
+
+_NAMES = {"g1": "G1", "zgc": "ZGC"}
+_OUTCOMES = {
+    "ok": "ran to the end",
+    "oom": "OutOfMemoryError",
+    "killed": "killed",
+    "corrupt": "heap corrupt",
+    "stuck": "no progress",
+}
+
+
+def plain(text: object, style: str = "") -> Text:
+    """Control characters are shown, not obeyed."""
+    return Text("".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in str(text)), style)
+
+
+def span(milliseconds: float | None) -> str:
+    if milliseconds is None:
+        return "-"
+    for unit, size_ms, least_ms in (("h", 3.6e6, 3.6e6), ("min", 6e4, 3e5), ("s", 1e3, 1e3)):
+        if milliseconds >= least_ms:
+            return f"{milliseconds / size_ms:.3g} {unit}"
+    return (
+        f"{milliseconds:.0f} ms"
+        if milliseconds >= 100
+        else f"{milliseconds:.3g} ms"
+        if milliseconds >= 1e-3
+        else "0 ms"
+    )
+
+
+def size(megabytes: float | None) -> str:
+    if megabytes is None:
+        return "-"
+    for unit, size_mb in (("TB", 1 << 20), ("GB", 1 << 10)):
+        if megabytes >= size_mb:
+            return f"{round(megabytes / size_mb, 1):g} {unit}"
+    return f"{megabytes:.0f} MB" if megabytes >= 10 else f"{megabytes:.2g} MB"
+
+
+def _seconds(seconds: float | None) -> str:
+    return span(None if seconds is None else seconds * 1e3)
+
+
+def _percent(value: float | None) -> str:
+    return "-" if value is None else f"{value:.1f}%" if value >= 1 else f"{value:.2g}%"
+
+
+def _jvm(summary: Summary) -> str:
+    collector = _NAMES.get(str(summary.collector), str(summary.collector).capitalize())
+    parts = (
+        collector + (f" on JDK {summary.jdk}" if summary.jdk else ""),
+        summary.heap_max_mb and f"{size(summary.heap_max_mb)} heap",
+        summary.cpus and f"{summary.cpus} CPU{'s' * (summary.cpus > 1)}",
+    )
+    return ", ".join(str(part) for part in parts if part)
+
+
+def _collections(summary: Summary) -> str:
+    kinds = {
+        "young": summary.young_pauses,
+        "mixed": summary.mixed_pauses,
+        "concurrent": summary.concurrent_cycles,
+        "full": summary.full_pauses,
+    }
+    listed = ", ".join(f"{count:,} {kind}" for kind, count in kinds.items() if count or kind == "full")
+    return f"{summary.collections:,} ({listed})"
+
+
+def _log_rows(summary: Summary) -> Iterable[tuple[str, str]]:
+    yield "Elapsed", _seconds(summary.elapsed_s)
+    yield "Collections", _collections(summary)
+    if summary.pauses:
+        share = "" if summary.paused_percent is None else f", {_percent(summary.paused_percent)} of the time"
+        yield "Paused", f"{span(summary.pause_total_ms)} in {summary.pauses:,} pauses{share}"
+        yield (
+            "Pause length",
+            f"median {span(summary.pause_p50_ms)}, p99 {span(summary.pause_p99_ms)}, longest {span(summary.pause_max_ms)}",
+        )
+    if summary.evacuation_failures:
+        yield (
+            "Out of room",
+            f"{summary.evacuation_failures:,} pauses ran out of room to copy into; the heap is too tight",
+        )
+    if summary.heap_peak_mb:
+        after = (
+            f", at most {size(summary.heap_after_gc_max_mb)} after a collection" if summary.heap_after_gc_max_mb else ""
+        )
+        yield "Heap in use", f"peak {size(summary.heap_peak_mb)}{after}"
+    if summary.allocation_mb_per_s:
+        yield "Allocation", f"{size(summary.allocation_mb_per_s)}/s"
+
+
+def _run_rows(summary: Summary) -> Iterable[tuple[str, str]]:
+    elapsed_s = summary.elapsed_s or 1
+    if summary.pauses:
+        yield (
+            "To safepoint",
+            f"{span(summary.safepoint_reach_total_ms)} on top of the pauses, longest {span(summary.safepoint_reach_max_ms)}",
+        )
+    if summary.latency_p99_ms is not None:
+        yield (
+            "Request latency",
+            f"median {span(summary.latency_p50_ms)}, p99 {span(summary.latency_p99_ms)}, p99.9 {span(summary.latency_p999_ms)}",
+        )
+    if (summary.behind_s or 0) > max(1, elapsed_s / 100):
+        yield "Overloaded", f"ended {_seconds(summary.behind_s)} behind its traffic"
+    mutator, gc, compiler = (
+        (cpu_s or 0) / elapsed_s for cpu_s in (summary.mutator_cpu_s, summary.gc_cpu_s, summary.compiler_cpu_s)
+    )
+    yield "CPU", f"{mutator + gc + compiler:.2f} cores: application {mutator:.2f}, GC {gc:.2f}, JIT {compiler:.2f}"
+    if summary.throttled_s:
+        yield "Throttled", f"{_seconds(summary.throttled_s)} waiting for the container's CPU quota"
+    full = "; it filled, and compilation stopped" if summary.code_cache_fulls else ""
+    yield "Code cache", f"peak {size(summary.code_cache_peak_mb)} from {summary.compilations:,} compilations{full}"
+
+
+def _grid(rows: Iterable[tuple[str, str]]) -> Table:
+    grid = Table.grid(padding=(0, 2))
+    grid.add_column(style="bold", no_wrap=True)
+    for label, value in rows:
+        grid.add_row(plain(label), plain(value))
+    return grid
+
+
+def log_screen(name: str, summary: Summary) -> RenderableType:
+    return Group(plain(f"{name}: {_jvm(summary)}\n", "bold"), _grid(_log_rows(summary)))
+
+
+def run_screen(scenario: Scenario, summary: Summary) -> RenderableType:
+    rows = [("Outcome", _OUTCOMES[summary.outcome or "ok"]), *_log_rows(summary), *_run_rows(summary)]
+    return Group(plain(f"{scenario.name}: {_jvm(summary)}\n", "bold"), _grid(rows))
+
+
+_COMPARED: dict[str, Callable[[Summary], str]] = {
+    "Outcome": lambda summary: _OUTCOMES[summary.outcome] if summary.outcome else "-",
+    "Elapsed": lambda summary: _seconds(summary.elapsed_s),
+    "Collections": lambda summary: f"{summary.collections:,}",
+    "Full collections": lambda summary: f"{summary.full_pauses:,}",
+    "GC active": lambda summary: span(summary.gc_active_ms),
+    "Paused": lambda summary: span(summary.pause_total_ms),
+    "Share paused": lambda summary: _percent(summary.paused_percent),
+    "p99 pause": lambda summary: span(summary.pause_p99_ms),
+    "Longest pause": lambda summary: span(summary.pause_max_ms),
+    "Heap after GC": lambda summary: size(summary.heap_after_gc_max_mb),
+    "p99 latency": lambda summary: span(summary.latency_p99_ms),
+}
+
+
+def _table(headings: Sequence[str], rows: Iterable[Sequence[str]], left_columns: int) -> Table:
+    table = Table(box=None, pad_edge=False)
+    for index, heading in enumerate(headings):
+        table.add_column(plain(heading), justify="left" if index < left_columns else "right", overflow="fold")
+    for row in rows:
+        table.add_row(*map(plain, row))
+    return table
+
+
+def side_by_side(columns: Mapping[str, Summary]) -> Table:
+    rows = ([label, *map(show, columns.values())] for label, show in _COMPARED.items())
+    return _table(["", *columns], (row for row in rows if set(row[1:]) != {"-"}), left_columns=1)
+
+
+def sweep_table(points: Sequence[tuple[Mapping[str, str], Summary]]) -> Table:
+    figures = ("Collections", "Share paused", "p99 pause")
+    rows = (
+        [*parameters.values(), str(summary.outcome), *(_COMPARED[name](summary) for name in figures)]
+        for parameters, summary in points
+    )
+    return _table([*points[0][0], "Outcome", *figures], rows, left_columns=len(points[0][0]) + 1)
+
+
+def listing(heading: str, lines: Iterable[str]) -> Text:
+    return plain(heading, "bold") + plain("".join(f"\n  {line}" for line in lines), "not bold")

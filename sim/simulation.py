@@ -1,0 +1,57 @@
+"""From a draft to a scenario that this simulator can run, and from that to a summary."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from sim.errors import InputError, SettingError
+from sim.events import Event, Listener
+from sim.runtime.jvm import Jvm, collector_type
+from sim.scenario.draft import Draft
+from sim.scenario.ergonomics import Resolved
+from sim.scenario.load import apply_changes, resolve_draft
+from sim.scenario.model import Scenario
+from sim.scenario.units import MB
+from sim.summary import Summary, Tally
+
+
+def build_runnable(draft: Draft, settings: Mapping[str, object] | None = None, flags: str = "") -> Resolved:
+    changed, warnings = apply_changes(draft, settings or {}, flags)
+    resolved = resolve_draft(changed)
+    try:
+        collector_type(resolved.scenario)
+    except SettingError as error:
+        raise InputError(changed.describe(error.key, error)) from error
+    return Resolved(resolved.scenario, warnings + resolved.warnings)
+
+
+def simulate(scenario: Scenario, listeners: Sequence[Listener] = ()) -> Summary:
+    tally = Tally()
+    everyone = [tally, *listeners]
+
+    def emit(event: Event) -> None:
+        for listener in everyone:
+            listener(event)
+
+    totals = Jvm(scenario, emit).run()
+    p50, p99, p999 = (
+        None if seconds is None else seconds * 1e3
+        for seconds in (totals.latency_p50_s, totals.latency_p99_s, totals.latency_p999_s)
+    )
+    return replace(
+        tally.summary(),
+        outcome=totals.outcome,
+        safepoint_reach_total_ms=tally.reach_total_s * 1e3,
+        safepoint_reach_max_ms=tally.reach_max_s * 1e3,
+        latency_p50_ms=p50,
+        latency_p99_ms=p99,
+        latency_p999_ms=p999,
+        behind_s=totals.behind_s if scenario.workload.mode == "service" else None,
+        mutator_cpu_s=totals.mutator_cpu_s,
+        barrier_cpu_s=totals.barrier_cpu_s,
+        gc_cpu_s=totals.gc_cpu_s,
+        compiler_cpu_s=totals.compiler_cpu_s,
+        throttled_s=totals.throttled_s,
+        compilations=totals.compilations,
+        code_cache_peak_mb=totals.code_cache_peak_bytes / MB,
+        code_cache_fulls=tally.code_cache_fulls,
+    ).rounded()
