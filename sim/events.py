@@ -50,6 +50,13 @@ class JvmStarted(Event):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class WorkloadPhase(Event):
+    """The program enters one of `workload.phases`. The index after the last is the workload's own settings."""
+
+    index: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Pause(Event):
     """The collector stopped the application. The time to reach the safepoint is not included."""
 

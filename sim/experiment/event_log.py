@@ -6,11 +6,17 @@ from typing import Any, TextIO
 
 import structlog
 
-from sim.events import Compilation, Event, Pause, PhaseEnded, PhaseStarted, Safepoint, Space
+from sim.events import Compilation, Event, Pause, PhaseEnded, PhaseStarted, Safepoint, Space, WorkloadPhase
 
 EVENTS_FORMAT = 1
 _LEVELS = ("collections", "phases", "all")
-_FIRST_LOGGED_AT = {PhaseStarted: "phases", PhaseEnded: "phases", Safepoint: "all", Compilation: "all"}
+_FIRST_LOGGED_AT = {
+    WorkloadPhase: "phases",
+    PhaseStarted: "phases",
+    PhaseEnded: "phases",
+    Safepoint: "all",
+    Compilation: "all",
+}
 
 
 def kind_of(event_type: type[Event]) -> str:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from sim.errors import InputError
 from sim.events import Event, Pause
+from sim.fit.clock import Clock
 from sim.fit.estimate import as_draft, estimate_workload
 from sim.fit.hints import LogHints
 from sim.fit.observe_g1 import observe_g1
@@ -14,13 +15,14 @@ from sim.fit.timeline import Timeline
 from sim.gclog.reader import GcLog, summarise_log
 from sim.runtime.jvm import collector_type
 from sim.scenario.draft import Draft
+from sim.scenario.ergonomics import given
 from sim.scenario.load import apply_changes, to_yaml
 from sim.scenario.model import Scenario
 from sim.simulation import build_runnable, simulate
 from sim.summary import Summary
 
 MIN_COLLECTIONS = 3
-_OBSERVERS: dict[str, Callable[[Sequence[Event], Scenario], Timeline]] = {"g1": observe_g1}
+_OBSERVERS: dict[str, Callable[[Sequence[Event], Scenario, Timeline], None]] = {"g1": observe_g1}
 _MOST_REPLAYS, _FEWEST_REPLAYS = 8, 3
 _REPLAYED_PAUSES = 8000  # in all replays together, so that a long log gets fewer
 _GOOD_ENOUGH_ERROR = 0.01
@@ -57,8 +59,7 @@ def fit_scenario(log: GcLog, hints: LogHints) -> Fit:
         raise InputError(
             f"--process-cpu: {hints.process_cpu:g} cores is more than the log's {settings.platform.cpus} CPUs"
         )
-    observe = _OBSERVERS[log.collector]
-    logged = Observed(observe(events, settings), summary)
+    logged = _observe(events, summary, settings, hints)
     if summary.collections < MIN_COLLECTIONS or not logged.timeline.at_bytes:
         raise InputError(
             f"{log.name}: has {summary.collections} collection(s); fitting needs {MIN_COLLECTIONS}, with allocation between them"
@@ -77,9 +78,17 @@ def fit_scenario(log: GcLog, hints: LogHints) -> Fit:
         replays.append((replay_error(summary, replayed), draft, replayed))
         if replays[-1][0] < _GOOD_ENOUGH_ERROR and len(replays) >= _FEWEST_REPLAYS:
             break
-        estimate = refine(estimate, logged, Observed(observe(replayed_events, settings), replayed), settings, hints)
+        estimate = refine(estimate, logged, _observe(replayed_events, replayed, settings, hints), settings, hints)
     _, draft, replayed = min(replays, key=lambda replay: replay[0])
     return Fit(summary, replayed, assumptions, log.warnings + warnings, draft)
+
+
+def _observe(events: Sequence[Event], summary: Summary, settings: Scenario, hints: LogHints) -> Observed:
+    cpus = settings.platform.cpus
+    busy_threads = min(hints.threads or cpus, cpus) + (settings.gc.concurrent_threads or 0)
+    timeline = Timeline(Clock(events, cycle_loss=max(0.0, 1 - cpus / busy_threads)))
+    _OBSERVERS[given(settings.gc.collector)](events, settings, timeline)
+    return Observed(timeline, summary, events)
 
 
 def _assumptions(timeline: Timeline, events: Sequence[Event], hints: LogHints, threads: int) -> list[str]:

@@ -65,19 +65,18 @@ def fit_survivors(
     initial_bytes = min([initial_bytes, *(each.live_bytes for each in whole)])
     if not sightings:
         return Survivors({}, initial_bytes)
-    problem = _Problem(young, whole, edges_bytes, initial_bytes)
     step_bytes = float(np.median(np.diff(np.unique([0, 1, *(each.at_bytes for each in sightings)]))))
     # Without a look at the old generation, only deaths in the young one can be seen.
     longest_bytes = edges_bytes[-1] / 2 if whole else max(each.to_bytes - each.from_bytes for each in young) / 2
     scales_bytes = np.geomspace(step_bytes / 10, max(longest_bytes, step_bytes), 24)
     grid = [Shape(kind, float(scale)) for kind in ("age", "mean") for scale in scales_bytes]
-    chosen: list[Shape] = []
-    for _ in range(max_mortal):
-        extended = problem.improve([*chosen, min(grid, key=lambda shape: problem.misfit([*chosen, shape]))])
-        if problem.misfit(extended) > (_WORTH_ANOTHER_CLASS if chosen else 1) * problem.misfit(chosen):
-            break
-        chosen = extended
-    shares = dict(zip([*chosen, LEAK], problem.solve(chosen)[0], strict=True))
+    # Even a trickle of data that never dies keeps every region from dying whole, so it needs clear evidence.
+    (misfit, shares), (leaky_misfit, leaky_shares) = (
+        _Problem(young, whole, edges_bytes, initial_bytes, late_leak).best(grid, max_mortal)
+        for late_leak in (False, True)
+    )
+    if leaky_misfit < _WORTH_ANOTHER_CLASS * misfit:
+        shares = leaky_shares
     if not whole:
         # A program that promotes steadily is more likely to let that data go than to leak it.
         steady_share = shares[LEAK][edges_bytes[1:] > edges_bytes[-1] / 2].min()
@@ -89,7 +88,12 @@ def fit_survivors(
 
 class _Problem:
     def __init__(
-        self, young: Sequence[Sighting], whole: Sequence[Sighting], edges_bytes: Floats, initial_bytes: float
+        self,
+        young: Sequence[Sighting],
+        whole: Sequence[Sighting],
+        edges_bytes: Floats,
+        initial_bytes: float,
+        late_leak: bool,
     ) -> None:
         self._sightings, self._edges_bytes = [*young, *whole], edges_bytes
         live_bytes = np.array([each.live_bytes for each in self._sightings])
@@ -100,8 +104,24 @@ class _Problem:
         self._weights[len(young) :] *= 2  # only these tell the live set
         self._wanted = (live_bytes - initial_bytes * (np.arange(len(counts)) >= len(young))) * self._weights
         window_bytes = sum(each.to_bytes - each.from_bytes for each in young or whole)
-        self._typical_share = max(sum(each.live_bytes for each in young or whole) / max(window_bytes, 1), 1e-4)
+        typical_share = max(sum(each.live_bytes for each in young or whole) / max(window_bytes, 1), 1e-4)
         self._columns: dict[Shape, Floats] = {}
+        phases, lateness = len(edges_bytes) - 1, edges_bytes / edges_bytes[-1]
+        changes = np.diff(np.eye(phases), axis=0) * (0.15 + lateness[1:-1, None])
+        self._mortal_prior = np.vstack((changes, 0.02 * np.eye(phases))) / typical_share
+        barred = 1e4 * (lateness[1:] > 0.6) * (not late_leak)
+        self._leak_prior = np.diag(lateness[:-1] + lateness[1:] + barred) / typical_share
+
+    def best(self, grid: list[Shape], max_mortal: int) -> tuple[float, dict[Shape, Floats]]:
+        """The misfit, and the shares of the classes that are worth having."""
+        chosen: list[Shape] = []
+        for _ in range(max_mortal):
+            extended = self.improve([*chosen, min(grid, key=lambda shape: self.misfit([*chosen, shape]))])
+            if self.misfit(extended) > (_WORTH_ANOTHER_CLASS if chosen else 1) * self.misfit(chosen):
+                break
+            chosen = extended
+        shares, misfit = self.solve(chosen)
+        return misfit, dict(zip([*chosen, LEAK], shares, strict=True))
 
     def solve(self, mortal: Sequence[Shape]) -> tuple[Floats, float]:
         """Shares, a row per class with the leak last, and the misfit."""
@@ -109,14 +129,12 @@ class _Problem:
         for shape in shapes:
             if shape not in self._columns:
                 self._columns[shape] = shape.seen_by_phase(self._sightings, edges_bytes) * self._weights[:, None]
-        phases, lateness = len(edges_bytes) - 1, edges_bytes / edges_bytes[-1]
-        steady = np.vstack((np.diff(np.eye(phases), axis=0) * lateness[1:-1, None], 0.02 * np.eye(phases)))
-        priors = block_diag(*[steady] * len(mortal), np.diag(lateness[:-1] + lateness[1:])) / self._typical_share
+        priors = block_diag(*[self._mortal_prior] * len(mortal), self._leak_prior)
         matrix = np.vstack((np.hstack([self._columns[shape] for shape in shapes]), priors))
         shares, misfit = nnls(
             matrix, np.concatenate((self._wanted, np.zeros(len(priors)))), maxiter=100 * matrix.shape[1]
         )
-        shares = shares.reshape(len(shapes), phases)
+        shares = shares.reshape(len(shapes), -1)
         # No phase can keep more than it allocates.
         excess = np.maximum(shares.sum(axis=0), 1)
         return shares / excess, float(misfit * excess.max() ** 0.25)

@@ -11,52 +11,47 @@ from sim.scenario.ergonomics import given
 from sim.scenario.model import Scenario
 from sim.scenario.units import MB
 
+_KINDS_OF_WORK = {"Concurrent Mark From Roots": "mark", "Concurrent Rebuild Remembered Sets": "rebuild"}
 _ASSUMED_COPY_S_PER_BYTE = 2e-3 / MB
 
 
-def observe_g1(events: Sequence[Event], settings: Scenario) -> Timeline:
-    observer = _Observer(settings)
+def observe_g1(events: Sequence[Event], settings: Scenario, timeline: Timeline) -> None:
+    observer = _Observer(settings, timeline)
     for event in events:
         observer.see(event)
-    return observer.timeline
 
 
 class _Observer:
-    def __init__(self, settings: Scenario) -> None:
+    def __init__(self, settings: Scenario, timeline: Timeline) -> None:
         self._region_bytes = given(settings.heap.region_size_bytes)
         self._workers = given(settings.gc.parallel_threads)
         self._cpus = settings.platform.cpus
         self._waste_bytes = given(settings.heap.max_bytes) * given(settings.gc.heap_waste_percent) / 100
-        self.timeline = Timeline(region_bytes=self._region_bytes)
-        self._since_s: float | None = None  # the end of the last pause that emptied eden
-        self._paused_s = 0.0
-        self._recent_pauses: list[Pause] = []
+        self.timeline = timeline
         self._after_bytes = self._large_after_bytes = 0.0
         self._freed_by_remark_bytes = 0.0
         self._kept_share = self._promoted_share = 0.0
         self._marked: Sighting | None = None  # the old generation at a concurrent start, less what has been freed since
         self._cycle_done = False
-        self._mixed_freed_bytes = 0.0
+        self._mixed_freed_bytes = self._last_full_s = 0.0
 
     def see(self, event: Event) -> None:
         match event:
             case JvmStarted():
-                self._since_s = event.time_s
+                self.timeline.start_s = event.time_s
             case Pause(heap_before_bytes=int(before_bytes), heap_after_bytes=int(after_bytes)):
-                self._recent_pauses = [*self._recent_pauses[-200:], event]
                 if event.name.startswith(("Young", "Full")):
                     self._see_collection(event, before_bytes, after_bytes)
                 else:
                     self._see_cycle_pause(event, before_bytes - after_bytes)
             case PhaseEnded():
                 self._see_phase(event)
-            case JvmExited(heap_used_bytes=int(used_bytes)) if self._since_s is not None:
-                self._add_interval(
-                    event.time_s, event.time_s, used_bytes - self._after_bytes + self._freed_by_remark_bytes, None
+            case JvmExited(heap_used_bytes=int(used_bytes)) if self.timeline.intervals:
+                self.timeline.add_mixed_interval(
+                    event.time_s, used_bytes - self._after_bytes + self._freed_by_remark_bytes
                 )
 
     def _see_cycle_pause(self, pause: Pause, freed_bytes: float) -> None:
-        self._paused_s += pause.duration_s
         self._freed_by_remark_bytes += freed_bytes
         self._cycle_done |= pause.name == "Cleanup"
         if self._marked:
@@ -65,30 +60,16 @@ class _Observer:
             self.timeline.work["remark"].append((pause.duration_s, 1))
 
     def _see_phase(self, phase: PhaseEnded) -> None:
-        kind = {"Concurrent Mark From Roots": "mark", "Concurrent Rebuild Remembered Sets": "rebuild"}.get(
-            phase.name.partition(" and")[0]
-        )
-        within = [pause for pause in self._recent_pauses if pause.time_s > phase.time_s - phase.duration_s + 2e-3]
-        if kind and not any(pause.name == "Full" for pause in within):
-            self.timeline.work[kind].append((max(0.0, phase.duration_s - sum(pause.duration_s for pause in within)), 1))
-
-    def _add_interval(
-        self, start_s: float, end_s: float, size_bytes: float, large_bytes: float | None, kept_bytes: float = np.nan
-    ) -> None:
-        if large_bytes is None:
-            _, _, small, large, _ = self.timeline.columns()[:, -10:]
-            large_bytes = size_bytes * large.sum() / max(small.sum() + large.sum(), 1)
-        since_s = given(self._since_s)
-        self.timeline.add_interval(
-            end_s - since_s, start_s - since_s - self._paused_s, size_bytes - large_bytes, large_bytes, kept_bytes
-        )
+        kind, began_s = _KINDS_OF_WORK.get(phase.name.partition(" and")[0]), phase.time_s - phase.duration_s
+        if kind and began_s >= self._last_full_s:
+            paused_s = float(self.timeline.clock.paused.between([began_s, phase.time_s])[0])
+            self.timeline.work[kind].append((max(0.0, phase.duration_s - paused_s), 1))
 
     def _see_collection(self, pause: Pause, before_bytes: int, after_bytes: int) -> None:
         timeline, large = self.timeline, pause.humongous
         large_before_bytes, large_after_bytes = (large.before_bytes, large.after_bytes) if large else (0, 0)
-        if self._since_s is None:  # the log starts in mid-run, so this pause only sets the scene
-            timeline.initial_bytes = after_bytes
-            self._large_after_bytes = large_after_bytes
+        if timeline.start_s is None:  # the log starts in mid-run, so this pause only sets the scene
+            timeline.start_s, timeline.initial_bytes = pause.time_s, after_bytes
         else:
             if not timeline.at_bytes and pause.old:
                 self._after_bytes = timeline.initial_bytes = pause.old.before_bytes
@@ -100,9 +81,7 @@ class _Observer:
             small_after_bytes = after_bytes - large_after_bytes
             kept_bytes = small_after_bytes - (self._after_bytes - self._large_after_bytes - self._freed_by_remark_bytes)
             plain = pause.name not in ("Full", "Young (Mixed)") and not pause.evacuation_failed
-            self._add_interval(
-                pause.start_s, pause.time_s, small_bytes + large_bytes, large_bytes, kept_bytes if plain else np.nan
-            )
+            timeline.add_interval(pause.time_s, small_bytes, large_bytes, kept_bytes if plain else np.nan)
             if large:
                 timeline.large.append(timeline.whole_heap(large_after_bytes, self._region_bytes))
             if pause.cause == "System.gc()":
@@ -111,7 +90,7 @@ class _Observer:
                 self._see_plain_young(pause, small_bytes, kept_bytes, small_after_bytes)
             else:
                 self._see_old_collected(pause, small_bytes, kept_bytes, small_after_bytes)
-        self._since_s, self._paused_s, self._freed_by_remark_bytes = pause.time_s, 0.0, 0.0
+        self._freed_by_remark_bytes = 0.0
         self._after_bytes, self._large_after_bytes = after_bytes, large_after_bytes
 
     def _see_plain_young(self, pause: Pause, small_bytes: float, kept_bytes: float, after_bytes: float) -> None:
@@ -152,6 +131,7 @@ class _Observer:
     def _see_old_collected(self, pause: Pause, small_bytes: float, kept_bytes: float, after_bytes: float) -> None:
         timeline = self.timeline
         if pause.name == "Full":
+            self._last_full_s = pause.time_s
             timeline.small.append(timeline.whole_heap(after_bytes, MB))
             timeline.work["full"].append((pause.duration_s, after_bytes + 4 * MB))
         if pause.name == "Full" or pause.evacuation_failed:

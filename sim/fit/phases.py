@@ -35,7 +35,9 @@ class Phases:
 
 def find_phases(timeline: Timeline) -> Phases:
     """Merges the most alike neighbours, again and again."""
-    wall_s, running_s, small_bytes, large_bytes, kept_bytes = timeline.columns()
+    end_s, small_bytes, large_bytes, kept_bytes = np.array(timeline.intervals).T
+    edges_s = np.concatenate(([timeline.start_s or 0], end_s))
+    wall_s, running_s = np.diff(edges_s).clip(1e-4), timeline.clock.running_s(edges_s)
     known = ~np.isnan(kept_bytes)
     sums = np.array([wall_s, running_s, small_bytes, large_bytes, np.where(known, kept_bytes, 0), small_bytes * known])
     starts = np.arange(0, len(wall_s), math.ceil(len(wall_s) / _MAX_PIECES))

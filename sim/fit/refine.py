@@ -4,10 +4,12 @@ The replay is observed exactly as the log was. So whatever the simulation adds b
 for the CPUs, dead data that is copied) is divided out of the estimate, and not counted twice.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from sim.events import Event, WorkloadPhase
 from sim.fit.estimate import Estimate
 from sim.fit.hints import LogHints
 from sim.fit.lifetimes import LEAK
@@ -32,6 +34,7 @@ class Observed:
 
     timeline: Timeline
     summary: Summary
+    events: Sequence[Event]
 
 
 def replay_error(logged: Summary, replayed: Summary) -> float:
@@ -46,23 +49,18 @@ def replay_error(logged: Summary, replayed: Summary) -> float:
 def refine(estimate: Estimate, logged: Observed, replayed: Observed, settings: Scenario, hints: LogHints) -> Estimate:
     if replayed.summary.outcome != "ok":
         return _scale_survivors(estimate, 0.85, with_leak=True)
-    estimate = _match_pace(estimate, replayed.timeline)
+    estimate = _match_pace(estimate, replayed)
     estimate = _match_costs(estimate, logged.timeline, replayed.timeline, settings)
     estimate = _match_survival(estimate, logged.timeline, replayed.timeline)
     return _match_cpu(estimate, replayed.summary, settings, hints) if hints.process_cpu else estimate
 
 
-def _match_pace(estimate: Estimate, replayed: Timeline) -> Estimate:
+def _match_pace(estimate: Estimate, replayed: Observed) -> Estimate:
     """Fixed work must take the logged time."""
-    _, running_s, small_bytes, large_bytes, _ = replayed.columns()
-    if not replayed.at_bytes:
-        return estimate
-    edges_bytes = estimate.phases.edges_bytes
-    if estimate.fixed_work.all():
-        edges_bytes = edges_bytes * replayed.at_bytes / edges_bytes[-1]
-    at_bytes, at_s = (np.concatenate(([0], np.cumsum(each))) for each in (small_bytes + large_bytes, running_s))
-    took_s = np.diff(np.interp(edges_bytes, at_bytes, at_s)).clip(1e-6)
-    factors = (estimate.phases.running_s / took_s).clip(0.2, 3)
+    events, count = replayed.events, len(estimate.length_s)
+    starts_s = [event.time_s for event in events if isinstance(event, WorkloadPhase) and 0 < event.index < count]
+    edges_s = [events[0].time_s, *starts_s, *[events[-1].time_s] * (count - len(starts_s))]
+    factors = (estimate.phases.running_s / replayed.timeline.clock.running_s(edges_s)).clip(0.2, 3)
     return replace(estimate, length_s=estimate.length_s * np.where(estimate.fixed_work, factors, 1))
 
 

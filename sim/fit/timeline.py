@@ -2,10 +2,12 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
-from sim.heap.interface import MAX_AGE, Floats
+from sim.fit.clock import Clock
+from sim.heap.interface import MAX_AGE
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,11 +24,24 @@ class Sighting:
     """The window reaches back to the start, and takes in what was there already."""
 
 
+class Interval(NamedTuple):
+    end_s: float
+    small_bytes: float
+    large_bytes: float
+    kept_bytes: float
+    """How much it added to what collections keep; NaN if the log does not tell."""
+
+    @property
+    def size_bytes(self) -> float:
+        return self.small_bytes + self.large_bytes
+
+
 @dataclass
 class Timeline:
     """Intervals between collections, and sightings of live data on the axis of their allocation."""
 
-    region_bytes: float = 0
+    clock: Clock
+    start_s: float | None = None
     initial_bytes: float = 0
     """In the heap, outside the young generation, when the first interval began."""
     small: list[Sighting] = field(default_factory=list)
@@ -37,19 +52,20 @@ class Timeline:
     """For each kind of GC work, each time that it ran: its seconds, and its size in any one unit."""
     system_gcs_at_bytes: list[float] = field(default_factory=list)
     at_bytes: float = 0
-    _intervals: list[tuple[float, float, float, float, float]] = field(default_factory=list)
+    intervals: list[Interval] = field(default_factory=list)
     _young_since_bytes: float = 0
 
     def add_interval(
-        self, wall_s: float, running_s: float, small_bytes: float, large_bytes: float = 0, kept_bytes: float = np.nan
+        self, end_s: float, small_bytes: float, large_bytes: float = 0, kept_bytes: float = np.nan
     ) -> None:
-        """`running_s` leaves out pauses. `kept_bytes` is how much the interval added to what collections keep."""
-        self._intervals.append((wall_s, max(running_s, 1e-4), max(small_bytes, 0), max(large_bytes, 0), kept_bytes))
+        self.intervals.append(Interval(end_s, max(small_bytes, 0), max(large_bytes, 0), kept_bytes))
         self.at_bytes += max(small_bytes, 0) + max(large_bytes, 0)
 
-    def columns(self) -> Floats:
-        """The arguments of `add_interval`, a row for each."""
-        return np.array(self._intervals).reshape(-1, 5).T
+    def add_mixed_interval(self, end_s: float, size_bytes: float) -> None:
+        """An interval whose large objects the log does not count apart: they are as common as lately."""
+        recent = self.intervals[-10:]
+        large_share = sum(each.large_bytes for each in recent) / max(sum(each.size_bytes for each in recent), 1)
+        self.add_interval(end_s, size_bytes * (1 - large_share), size_bytes * large_share)
 
     def add_young_collection(self, survivor_bytes: float, promoted_bytes: float, error_bytes: float) -> Sighting:
         """The oldest go first, so promotion moves the start of the young generation's window up by its share."""
@@ -58,7 +74,7 @@ class Timeline:
         self._young_since_bytes += (at_bytes - self._young_since_bytes) * (
             promoted_bytes / live_bytes if live_bytes else 1
         )
-        recent_bytes = sum(small + large for _, _, small, large, _ in self._intervals[-MAX_AGE:])
+        recent_bytes = sum(each.size_bytes for each in self.intervals[-MAX_AGE:])
         self._young_since_bytes = max(self._young_since_bytes, at_bytes - recent_bytes)
         return sighting
 

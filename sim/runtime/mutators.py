@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sim.events import Outcome
+from sim.events import Outcome, WorkloadPhase
 from sim.gc.barriers import barrier_overhead
 from sim.gc.collector import Collector
 from sim.heap.interface import Stint
@@ -40,6 +40,8 @@ class Mutators:
     def run(self) -> Steps[Outcome]:
         vm = self._vm
         for stage in stages(vm.scenario):
+            if vm.scenario.workload.phases and (not self._stage or self._stage.phase_index != stage.phase_index):
+                vm.emit(WorkloadPhase(time_s=vm.env.now, thread="main", index=stage.phase_index))
             self._stage, self._stage_left_s = stage, stage.length_s
             while self._stage_left_s > _STAGE_DONE_S:
                 if vm.vm_thread.resumed:

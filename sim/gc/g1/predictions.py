@@ -41,7 +41,7 @@ class EdenSurvival:
     """A `Forecast` for each eden region, counted from the newest, held as arrays."""
 
     def __init__(self, inherit: bool) -> None:
-        """With `inherit`, a position that eden reaches for the first time starts from its neighbour's last sample."""
+        """A position that eden reaches for the first time starts empty or, with `inherit`, from its neighbour."""
         self._inherit = inherit
         self._last = _FIRST_SURVIVAL
         self._means, self._variances, self._counts = np.array([_FIRST_SURVIVAL]), np.zeros(1), np.ones(1)
@@ -51,9 +51,9 @@ class EdenSurvival:
         if not len(survival):
             return
         if (new := len(survival) - len(self._means)) > 0:
-            self._means = np.append(self._means, np.full(new, self._last if self._inherit else _FIRST_SURVIVAL))
+            self._means = np.append(self._means, np.full(new, self._last) if self._inherit else survival[-new:])
             self._variances = np.append(self._variances, np.zeros(new))
-            self._counts = np.append(self._counts, np.ones(new))
+            self._counts = np.append(self._counts, np.full(new, float(self._inherit)))
         self._last = float(survival[-1])
         differences = self._last - self._means
         differences[: len(survival)] += survival - self._last
