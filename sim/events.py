@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import ClassVar, Literal
 
 Outcome = Literal["ok", "oom", "killed", "corrupt", "stuck"]
+Detail = Literal["collections", "phases", "all"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +25,8 @@ class PhaseTime:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Event:
+    logged_from: ClassVar[Detail] = "collections"
+    """The least `events` setting at which `events.jsonl` has this kind."""
     time_s: float
     """Time since the JVM was launched. For something that takes time, its end."""
     thread: str = "VM Thread"
@@ -53,6 +56,7 @@ class JvmStarted(Event):
 class WorkloadPhase(Event):
     """The program enters one of `workload.phases`. The index after the last is the workload's own settings."""
 
+    logged_from = "phases"
     index: int
 
 
@@ -107,6 +111,7 @@ class CycleEnded(Event):
 class PhaseStarted(Event):
     """GC workers begin a phase beside the application."""
 
+    logged_from = "phases"
     gc_id: int
     name: str
     workers: int | None = None
@@ -116,6 +121,7 @@ class PhaseStarted(Event):
 class PhaseEnded(Event):
     """A concurrent phase ends. Its duration includes the pauses that interrupted it."""
 
+    logged_from = "phases"
     gc_id: int
     name: str
     duration_s: float
@@ -125,6 +131,7 @@ class PhaseEnded(Event):
 class Safepoint(Event):
     """All threads were stopped for one VM operation."""
 
+    logged_from = "all"
     operation: str
     reach_s: float
     stopped_s: float
@@ -134,6 +141,7 @@ class Safepoint(Event):
 class Compilation(Event):
     """A method's new code is installed."""
 
+    logged_from = "all"
     method: int
     tier: int
     bytecode_bytes: int
@@ -146,6 +154,14 @@ class CodeCacheFull(Event):
     """New code found no room, so the compilers stop until some is freed."""
 
     used_bytes: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Figure(Event):
+    """A result of one mechanism. Its last value becomes a key of the summary, and a column of a sweep."""
+
+    name: str
+    value: float | str
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

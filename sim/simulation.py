@@ -26,7 +26,7 @@ def build_runnable(draft: Draft, settings: Mapping[str, object] | None = None, f
 
 def simulate(scenario: Scenario, listeners: Sequence[Listener] = ()) -> Summary:
     tally = Tally()
-    everyone = [tally, *listeners]
+    everyone: list[Listener] = [tally, *listeners]
 
     def emit(event: Event) -> None:
         for listener in everyone:
@@ -54,4 +54,4 @@ def simulate(scenario: Scenario, listeners: Sequence[Listener] = ()) -> Summary:
         compilations=totals.compilations,
         code_cache_peak_mb=totals.code_cache_peak_bytes / MB,
         code_cache_fulls=tally.code_cache_fulls,
-    ).rounded()
+    )

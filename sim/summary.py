@@ -3,9 +3,21 @@
 import json
 import math
 from array import array
-from dataclasses import asdict, dataclass, fields, replace
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
 
-from sim.events import CodeCacheFull, CycleEnded, CycleStarted, Event, JvmExited, JvmStarted, Outcome, Pause, Safepoint
+from sim.events import (
+    CodeCacheFull,
+    CycleEnded,
+    CycleStarted,
+    Event,
+    Figure,
+    JvmExited,
+    JvmStarted,
+    Outcome,
+    Pause,
+    Safepoint,
+)
 from sim.scenario.units import MB
 
 SUMMARY_FORMAT = 1
@@ -53,13 +65,16 @@ class Summary:
     compilations: int | None = None
     code_cache_peak_mb: float | None = None
     code_cache_fulls: int | None = None
+    figures: Mapping[str, float | str] = field(default_factory=dict)
+    """Results of mechanisms that only some runs have. In files, they are keys like any other."""
+
+    def as_dict(self) -> dict[str, object]:
+        values = asdict(self) | dict(self.figures)
+        del values["figures"]
+        return {name: round(value, 6) if isinstance(value, float) else value for name, value in values.items()}
 
     def as_json(self) -> str:
-        return json.dumps(asdict(self), indent=2) + "\n"
-
-    def rounded(self) -> "Summary":
-        values = {field.name: getattr(self, field.name) for field in fields(self)}
-        return replace(self, **{name: round(value, 6) for name, value in values.items() if isinstance(value, float)})
+        return json.dumps(self.as_dict(), indent=2) + "\n"
 
 
 class Tally:
@@ -69,6 +84,7 @@ class Tally:
         self.started = JvmStarted(time_s=0)
         self.reach_total_s = self.reach_max_s = 0.0
         self.code_cache_fulls = 0
+        self._figures: dict[str, float | str] = {}
         self._pauses_ms = array("d")
         self._counts = dict.fromkeys(
             ("collections", "young_pauses", "mixed_pauses", "full_pauses", "concurrent_cycles", "evacuation_failures"),
@@ -111,6 +127,8 @@ class Tally:
             case Safepoint():
                 self.reach_total_s += event.reach_s
                 self.reach_max_s = max(self.reach_max_s, event.reach_s)
+            case Figure():
+                self._figures[event.name] = event.value
             case CodeCacheFull():
                 self.code_cache_fulls += 1
             case JvmExited(heap_used_bytes=int(used_bytes)):
@@ -161,5 +179,6 @@ class Tally:
             heap_peak_mb=self._peak_bytes / MB or None,
             heap_after_gc_max_mb=self._after_gc_bytes / MB or None,
             allocation_mb_per_s=self._allocated_bytes / MB / self._allocating_s if self._allocating_s else None,
+            figures=self._figures,
             **self._counts,  # type: ignore[arg-type]
         )

@@ -2,21 +2,13 @@
 
 import re
 from dataclasses import fields
-from typing import Any, TextIO
+from typing import Any, TextIO, get_args
 
 import structlog
 
-from sim.events import Compilation, Event, Pause, PhaseEnded, PhaseStarted, Safepoint, Space, WorkloadPhase
+from sim.events import Detail, Event, Pause, Space
 
 EVENTS_FORMAT = 1
-_LEVELS = ("collections", "phases", "all")
-_FIRST_LOGGED_AT = {
-    WorkloadPhase: "phases",
-    PhaseStarted: "phases",
-    PhaseEnded: "phases",
-    Safepoint: "all",
-    Compilation: "all",
-}
 
 
 def kind_of(event_type: type[Event]) -> str:
@@ -24,12 +16,11 @@ def kind_of(event_type: type[Event]) -> str:
 
 
 class EventLog:
-    def __init__(self, file: TextIO, detail: str, run_id: str | None = None) -> None:
-        self._omitted = {
-            kind for kind, level in _FIRST_LOGGED_AT.items() if _LEVELS.index(level) > _LEVELS.index(detail)
-        }
+    def __init__(self, file: TextIO, detail: Detail, run_id: str | None = None) -> None:
+        levels = get_args(Detail)
+        self._levels = levels[: levels.index(detail) + 1]
         context = {"format": EVENTS_FORMAT} | ({"run": run_id} if run_id else {})
-        processors = [
+        processors: list[structlog.typing.Processor] = [
             structlog.processors.EventRenamer("kind"),
             structlog.processors.JSONRenderer(separators=(",", ":")),
         ]
@@ -37,9 +28,9 @@ class EventLog:
         self._logger = structlog.BoundLogger(structlog.WriteLogger(file), processors, context)
 
     def __call__(self, event: Event) -> None:
-        if type(event) in self._omitted:
+        if event.logged_from not in self._levels:
             return
-        if isinstance(event, Pause) and PhaseEnded not in self._omitted:
+        if isinstance(event, Pause) and "phases" in self._levels:
             at_s = event.start_s
             for phase in event.phases:
                 at_s += phase.duration_s
@@ -60,7 +51,7 @@ class EventLog:
 
 
 def _flattened(record: Event | Space, prefix: str = "") -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for field in fields(record):
         value = getattr(record, field.name)
         if isinstance(value, Space):

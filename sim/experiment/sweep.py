@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -66,9 +66,10 @@ def run_plan(
 def _as_csv(rows: list[SweepRow]) -> str:
     records = [{"run": row.run, **row.parameters, "replicate": row.replicate, "seed": row.seed} for row in rows]
     # Where a parameter has a figure's name, as `jdk` does, they hold the same.
-    records = [record | asdict(row.summary) | record for record, row in zip(records, rows, strict=True)]
+    records = [record | row.summary.as_dict() | record for record, row in zip(records, rows, strict=True)]
+    columns = list(dict.fromkeys(column for record in records for column in record))
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    for cells in (records[0].keys(), *(record.values() for record in records)):
+    for cells in (columns, *(map(record.get, columns) for record in records)):
         writer.writerow(f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in cells)
     return text.getvalue()

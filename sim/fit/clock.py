@@ -22,7 +22,8 @@ class Coverage:
         self._points = np.array(at_s), np.array(total_s)
 
     def between(self, edges_s: ArrayLike) -> Floats:
-        return np.diff(np.interp(np.asarray(edges_s, float), *self._points))
+        covered_s: Floats = np.diff(np.interp(np.asarray(edges_s, float), *self._points))
+        return covered_s
 
 
 class Clock:

@@ -8,7 +8,7 @@ from scipy.optimize import nnls
 from sim.fit.lifetimes import Shape, Survivors, thinned
 from sim.fit.timeline import Timeline
 from sim.heap.interface import Floats
-from sim.scenario.platform import Costs
+from sim.scenario.costs import Costs
 from sim.scenario.units import KB
 
 _SMALLEST_BYTES, _LARGEST_BYTES = 24, 16 * KB
@@ -43,7 +43,7 @@ def fit_copying(timeline: Timeline, survivors: Survivors, edges_bytes: Floats, c
     residuals = np.log(worker_s / (columns @ multiples).clip(1e-6))
     per_object_s = (multiples[1:] * mean_byte_s - costs.copy_kb_s / KB).clip(1e-15)
     sizes_bytes = (costs.copy_object_s / per_object_s).clip(_SMALLEST_BYTES, _LARGEST_BYTES)
-    # The scatter from one pause to the next, which a slow drift does not inflate. 0.954 is its median for a unit normal.
+    # Scatter from one pause to the next, which a slow drift does not inflate. 0.954 is its median for a unit normal.
     noise = float(np.median(np.abs(np.diff(residuals)))) / 0.954 if len(residuals) > 4 else 0.1
     sizes = dict(zip(survivors.shares, map(round, sizes_bytes), strict=True))
     return Copying(sizes, float(multiples[0] * usual_fixed_s), min(noise, 0.3))

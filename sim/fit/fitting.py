@@ -62,7 +62,8 @@ def fit_scenario(log: GcLog, hints: LogHints) -> Fit:
     logged = _observe(events, summary, settings, hints)
     if summary.collections < MIN_COLLECTIONS or not logged.timeline.at_bytes:
         raise InputError(
-            f"{log.name}: has {summary.collections} collection(s); fitting needs {MIN_COLLECTIONS}, with allocation between them"
+            f"{log.name}: has {summary.collections} collection(s); "
+            f"fitting needs {MIN_COLLECTIONS}, with allocation between them"
         )
     metaspace_bytes = max((getattr(event, "metaspace_bytes", None) or 0 for event in events), default=0) or None
     estimate = estimate_workload(
@@ -94,17 +95,15 @@ def _observe(events: Sequence[Event], summary: Summary, settings: Scenario, hint
 def _assumptions(timeline: Timeline, events: Sequence[Event], hints: LogHints, threads: int) -> list[str]:
     detailed = any(isinstance(event, Pause) and event.eden for event in events)
     usual_cores = "all" if hints.mode == "batch" else "half"
+    knows_cpu = hints.process_cpu or hints.request_cores
+    sees_old = any(each.whole for each in timeline.small)
     conditions = {
         "a service, whose allocation rate stays as logged (--mode)": hints.mode == "service",
         f"{threads} application thread(s) (--threads)": not hints.threads,
-        f"the application keeps {usual_cores} of its cores busy (--process-cpu)": not (
-            hints.process_cpu or hints.request_cores
-        ),
-        "default values for flags that the log does not show, such as the pause goal (--log-flags)": not hints.flags,
-        "survival estimated from pause lengths; -Xlog:gc* would show it": not detailed,
-        "data promoted early never dies and later data does; the log shows no collection of the old generation": not any(
-            each.whole for each in timeline.small
-        ),
+        f"the application keeps {usual_cores} of its cores busy (--process-cpu)": not knows_cpu,
+        "defaults for flags that the log omits, such as the pause goal (--log-flags)": not hints.flags,
+        "survival as pause lengths suggest; -Xlog:gc* would show it": not detailed,
+        "what was promoted early never dies, as the log shows no old collection": not sees_old,
         "typical rates of reference loads and stores, which no log shows": True,
     }
     return [assumption for assumption, holds in conditions.items() if holds]

@@ -6,6 +6,11 @@ from typing import Literal
 from sim.scenario.model import Scenario
 
 GcActivity = Literal["idle", "marking", "relocation"]
+_OPEN_DURING = {
+    "idle": ("always",),
+    "marking": ("always", "marking", "cycle"),
+    "relocation": ("always", "relocation", "cycle"),
+}
 
 
 def barrier_overhead(
@@ -17,7 +22,7 @@ def barrier_overhead(
     for barrier in scenario.barriers.values():
         if barrier.enabled:
             accesses_per_s = references.loads_per_s if barrier.access == "load" else references.stores_per_s
-            slow_share = barrier.slow_share if barrier.slow_during in ("always", activity) else 0
+            slow_share = barrier.slow_share if barrier.slow_during in _OPEN_DURING[activity] else 0
             carried = sum(share for tier, share in enumerate(share_by_tier) if tier in barrier.tiers)
             instructions_per_s += (
                 accesses_per_s * carried * (barrier.instructions + slow_share * barrier.slow_instructions)

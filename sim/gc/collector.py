@@ -65,3 +65,7 @@ class Collector(ABC):
     @abstractmethod
     def system_gc(self) -> Steps[None]:
         """Returns when `System.gc()` would."""
+
+    @abstractmethod
+    def trace_whole_heap(self, cause: str) -> Steps[None]:
+        """Collect so that dead classes and code are unloaded, concurrently if this collector can. Returns when done."""

@@ -8,8 +8,8 @@ import simpy
 from sim.events import PhaseTime
 from sim.machine.cpu import Account, Cpus
 from sim.machine.safepoint import Steps
+from sim.scenario.costs import Costs
 from sim.scenario.model import Scenario
-from sim.scenario.platform import Costs
 from sim.streams import random_stream
 
 

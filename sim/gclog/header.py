@@ -24,29 +24,27 @@ def _enabled(word: str) -> bool:
     return word in ("Enabled", "1")
 
 
-_FACTS: list[tuple[re.Pattern[str], dict[str, Callable[[str], Any]]]] = [
-    (re.compile(pattern), fields)
-    for pattern, fields in {
-        f"Using ({'|'.join(_COLLECTORS)})$": {"collector": _COLLECTORS.get},
-        r"Version: (\d+)": {"jdk": int},
-        r"CPUs: (\d+) total, (\d+) available": {"cpus": int, "active_cpus": int},
-        f"Memory: {_SIZE}": {"memory_bytes": parse_size},
-        r"Compressed Oops: (\w+)": {"compressed_oops": _enabled},
-        f"Heap [Rr]egion [Ss]ize: {_SIZE}": {"region_bytes": parse_size},
-        f"(?:Heap )?Min Capacity: {_SIZE}$": {"heap_min_bytes": parse_size},
-        f"(?:Heap )?Initial Capacity: {_SIZE}$": {"heap_initial_bytes": parse_size},
-        f"(?:Heap )?Max Capacity: {_SIZE}$": {"heap_max_bytes": parse_size},
-        r"Pre-touch: (\w+)": {"pretouch": _enabled},
-        r"Parallel Workers: (\d+)": {"parallel_workers": int},
-        r"Concurrent Workers: (\d+)": {"concurrent_workers": int},
-        r"UseCompressedClassPointers \d, UseCompactObjectHeaders (\d)": {"compact_headers": _enabled},
-    }.items()
-]
+_FACTS: dict[str, dict[str, Callable[[str], Any]]] = {
+    f"Using ({'|'.join(_COLLECTORS)})$": {"collector": _COLLECTORS.get},
+    r"Version: (\d+)": {"jdk": int},
+    r"CPUs: (\d+) total, (\d+) available": {"cpus": int, "active_cpus": int},
+    f"Memory: {_SIZE}": {"memory_bytes": parse_size},
+    r"Compressed Oops: (\w+)": {"compressed_oops": _enabled},
+    f"Heap [Rr]egion [Ss]ize: {_SIZE}": {"region_bytes": parse_size},
+    f"(?:Heap )?Min Capacity: {_SIZE}$": {"heap_min_bytes": parse_size},
+    f"(?:Heap )?Initial Capacity: {_SIZE}$": {"heap_initial_bytes": parse_size},
+    f"(?:Heap )?Max Capacity: {_SIZE}$": {"heap_max_bytes": parse_size},
+    r"Pre-touch: (\w+)": {"pretouch": _enabled},
+    r"Parallel Workers: (\d+)": {"parallel_workers": int},
+    r"Concurrent Workers: (\d+)": {"concurrent_workers": int},
+    r"UseCompressedClassPointers \d, UseCompactObjectHeaders (\d)": {"compact_headers": _enabled},
+}
+_PATTERNS = [(re.compile(pattern), fields) for pattern, fields in _FACTS.items()]
 
 
 def read_header_line(message: str) -> dict[str, Any]:
     """The fields of `JvmStarted` that a line gives."""
-    for pattern, fields in _FACTS:
+    for pattern, fields in _PATTERNS:
         if found := pattern.match(message):
             return {name: convert(text) for (name, convert), text in zip(fields.items(), found.groups(), strict=True)}
     return {}

@@ -110,6 +110,8 @@ class Parser:
             name = _BEFORE_JDK_11.get(name, "Young (Normal)" if name == "Young" else name)
         causes = [note for note in notes if not note.startswith("Evacuation Failure")]
         before_bytes, after_bytes, capacity_bytes = (None if mb is None else int(mb) * MB for mb in heap_mb)
+        details: dict[str, Any] = {"evacuation_failed": len(causes) < len(notes)}
+        details |= collection.details | self._spaces(collection, before_bytes)
         return Pause(
             time_s=self._now_s(),
             gc_id=gc_id,
@@ -120,9 +122,7 @@ class Parser:
             heap_after_bytes=after_bytes,
             heap_capacity_bytes=capacity_bytes,
             phases=tuple(collection.phases),
-            **{"evacuation_failed": len(causes) < len(notes)}
-            | collection.details
-            | self._spaces(collection, before_bytes),
+            **details,
         )
 
     def _spaces(self, collection: _Collection, before_bytes: int | None) -> dict[str, Space]:

@@ -78,4 +78,4 @@ def summarise_log(log: GcLog) -> Summary:
     summary = replace(tally.summary(), collector=log.collector)
     if not log.has_times:
         summary = replace(summary, elapsed_s=None, gc_active_ms=None, paused_percent=None, allocation_mb_per_s=None)
-    return summary.rounded()
+    return summary

@@ -3,8 +3,8 @@
 import numpy as np
 
 from sim.jit.methods import Methods
+from sim.scenario.costs import Costs
 from sim.scenario.model import Scenario
-from sim.scenario.platform import Costs
 
 # By tier, all assumed. Tier 3's profiling makes it about 30% slower than tier 2.
 _OVER_PLAIN_C1 = (1, 1.1, 1.43)

@@ -13,9 +13,9 @@ from sim.jit.methods import Methods
 from sim.jit.thresholds import DELAY_PROFILING_AT, RESUME_PROFILING_AT, TO_C1, TO_C2
 from sim.machine.cpu import Cpus
 from sim.machine.safepoint import Steps
+from sim.scenario.costs import Costs
 from sim.scenario.ergonomics import given
 from sim.scenario.model import Scenario
-from sim.scenario.platform import Costs
 
 # Counters are read, and finished code installed, at intervals that grow with the JVM's age. So a warm-up takes a few
 # hundred events however many methods it has, and no method is late by more than this share of its own age.
@@ -48,10 +48,11 @@ class Jit:
         if settings.warm:
             self._wanted_tier[:] = self._top_tier
             self._install(self._all, 0.0)
+            self.code_cache.unload()
 
-    def start(self, executed_s: Callable[[], float]) -> None:
+    def start(self, executed_s: Callable[[], float], request_gc: Callable[[str], None]) -> None:
         """`executed_s` stops the mutators' present stint and tells their work so far, in fully compiled CPU time."""
-        self._executed_s = executed_s
+        self._executed_s, self._request_gc = executed_s, request_gc
         self._env.process(self._watch_counters())
         for compiler, threads in self._threads.items():
             for index in range(threads):
@@ -118,6 +119,8 @@ class Jit:
             yield self._cpus.run("compiler", float(running_s[len(batch) - 1]))
             self._in_progress[batch] = False
             installed = self._install(batch, self._executed_s())
+            if cause := self.code_cache.gc_cause():
+                self._request_gc(cause)
             if self._report_each:
                 self._report(installed, thread)
 

@@ -1,7 +1,8 @@
 """Counts of GC work, priced in CPU seconds."""
 
 from sim.heap.interface import Work
-from sim.scenario.platform import Costs, Platform
+from sim.scenario.costs import Costs
+from sim.scenario.platform import Platform
 from sim.scenario.units import KB
 
 

@@ -84,4 +84,4 @@ class VmThread:
         others_waiting = max(0.0, running - 1 + self._cpus.runnable_cores("compiler") - self._cpus.count)
         reach_s += _TIME_SLICE_S * place * others_waiting / self._cpus.count
         recheck_s = _FAST_RECHECK_S if reach_s < _SLOW_RECHECK_S else _SLOW_RECHECK_S
-        return math.ceil(reach_s / recheck_s) * recheck_s
+        return math.ceil(float(reach_s) / recheck_s) * recheck_s

@@ -48,6 +48,10 @@ def size(megabytes: float | None) -> str:
     return f"{megabytes:.0f} MB" if megabytes >= 10 else f"{megabytes:.2g} MB"
 
 
+def _spans(milliseconds: Mapping[str, float | None]) -> str:
+    return ", ".join(f"{label} {span(value)}" for label, value in milliseconds.items())
+
+
 def _seconds(seconds: float | None) -> str:
     return span(None if seconds is None else seconds * 1e3)
 
@@ -85,7 +89,7 @@ def _log_rows(summary: Summary) -> Iterable[tuple[str, str]]:
         yield "Paused", f"{span(summary.pause_total_ms)} in {summary.pauses:,} pauses{share}"
         yield (
             "Pause length",
-            f"median {span(summary.pause_p50_ms)}, p99 {span(summary.pause_p99_ms)}, longest {span(summary.pause_max_ms)}",
+            _spans({"median": summary.pause_p50_ms, "p99": summary.pause_p99_ms, "longest": summary.pause_max_ms}),
         )
     if summary.evacuation_failures:
         yield (
@@ -106,12 +110,14 @@ def _run_rows(summary: Summary) -> Iterable[tuple[str, str]]:
     if summary.pauses:
         yield (
             "To safepoint",
-            f"{span(summary.safepoint_reach_total_ms)} on top of the pauses, longest {span(summary.safepoint_reach_max_ms)}",
+            _spans(
+                {"on top of the pauses": summary.safepoint_reach_total_ms, "longest": summary.safepoint_reach_max_ms}
+            ),
         )
     if summary.latency_p99_ms is not None:
         yield (
             "Request latency",
-            f"median {span(summary.latency_p50_ms)}, p99 {span(summary.latency_p99_ms)}, p99.9 {span(summary.latency_p999_ms)}",
+            _spans({"median": summary.latency_p50_ms, "p99": summary.latency_p99_ms, "p99.9": summary.latency_p999_ms}),
         )
     if (summary.behind_s or 0) > max(1, elapsed_s / 100):
         yield "Overloaded", f"ended {_seconds(summary.behind_s)} behind its traffic"
@@ -123,6 +129,8 @@ def _run_rows(summary: Summary) -> Iterable[tuple[str, str]]:
         yield "Throttled", f"{_seconds(summary.throttled_s)} waiting for the container's CPU quota"
     full = "; it filled, and compilation stopped" if summary.code_cache_fulls else ""
     yield "Code cache", f"peak {size(summary.code_cache_peak_mb)} from {summary.compilations:,} compilations{full}"
+    for name, value in summary.figures.items():
+        yield name, value if isinstance(value, str) else f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
 
 
 def _grid(rows: Iterable[tuple[str, str]]) -> Table:

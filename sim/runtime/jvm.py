@@ -1,6 +1,7 @@
 """Assembles a JVM from a scenario and runs it."""
 
 from dataclasses import dataclass
+from typing import cast
 
 import simpy
 
@@ -82,14 +83,19 @@ class Jvm:
         self.collector = kind(self.vm)
         self.jit = Jit(env, scenario, cpus, costs, emit)
         self.mutators = Mutators(self.collector, self.jit)
+        self._requested_gc: simpy.Process | None = None
 
     def _interrupt_mutators(self) -> None:
         self.mutators.interrupt()
 
+    def _request_gc(self, cause: str) -> None:
+        if not (self._requested_gc and self._requested_gc.is_alive):
+            self._requested_gc = self.vm.env.process(self.collector.trace_whole_heap(cause))
+
     def run(self) -> Totals:
         vm = self.vm
         vm.emit(self._started())
-        outcome = vm.env.run(until=vm.env.process(self._live()))
+        outcome = cast(Outcome, vm.env.run(until=vm.env.process(self._live())))
         behind_s = self.mutators.stop()
         vm.cpus.account()
         heap, used_s = vm.heap, vm.cpus.used_s
@@ -124,13 +130,12 @@ class Jvm:
         vm = self.vm
         if vm.heap.used_bytes > given(vm.scenario.heap.max_bytes):
             return "oom"
-        self.jit.start(self.mutators.interrupt)
+        self.jit.start(self.mutators.interrupt, self._request_gc)
         program = vm.env.process(self.mutators.run())
         yield program | vm.env.timeout(vm.scenario.duration_s) if vm.scenario.workload.mode == "service" else program
         if vm.vm_thread.resumed:
             yield vm.vm_thread.resumed
-        outcome: Outcome = program.value if program.triggered else "ok"
-        return outcome
+        return cast(Outcome, program.value) if program.triggered else "ok"
 
     def _started(self) -> JvmStarted:
         scenario = self.vm.scenario

@@ -5,7 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from sim.errors import SettingError
-from sim.scenario.jvm import Barrier, Gc, Heap, Jit
+from sim.scenario.barriers import Barrier
+from sim.scenario.gc import Gc
+from sim.scenario.heap import Heap
+from sim.scenario.jit import Jit
 from sim.scenario.model import Scenario
 from sim.scenario.platform import Platform
 from sim.scenario.presets import builtin_barriers

@@ -1,13 +1,18 @@
 """A scenario: everything that one simulated run depends on."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from sim.scenario.jvm import Barrier, Gc, Heap, Jit
+from sim.events import Detail
+from sim.scenario.barriers import Barrier
+from sim.scenario.gc import Gc
+from sim.scenario.heap import Heap
+from sim.scenario.jit import Jit
 from sim.scenario.platform import Platform
 from sim.scenario.section import Section
-from sim.scenario.workload import Span, Workload
+from sim.scenario.units import Span
+from sim.scenario.workload import Workload
 
 FORMAT_VERSION = 1
 JDKS = (17, 21, 25)
@@ -41,7 +46,7 @@ class Scenario(Section):
     """The same seed gives the same bytes."""
     duration_s: Span
     """How long a service runs; for a batch, how long its work takes at full speed."""
-    events: Literal["collections", "phases", "all"] = "collections"
+    events: Detail = "collections"
     """Detail of `events.jsonl`."""
     jdk: Annotated[int, AfterValidator(_modelled)] = 21
     """Whose rules apply: 17, 21 or 25."""

@@ -3,39 +3,40 @@
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import yaml
+
+from sim.scenario.costs import AREAS
+
+Source = Literal["measured", "published", "assumed"]
+_BASE_PRESET = "linux-x64"
 
 
 @dataclass(frozen=True)
 class SourcedCost:
     value: Any
-    source: Literal["measured", "published", "assumed"]
+    source: Source
     basis: str
 
 
+@cache
 def _packaged(name: str) -> dict[str, Any]:
-    loaded: dict[str, Any] = yaml.load(files(__package__).joinpath(name).read_bytes(), _FAST_LOADER)
+    loaded: dict[str, Any] = yaml.safe_load(files(__package__).joinpath(name).read_bytes())
     return loaded
-
-
-_FAST_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
 @cache
 def preset_costs(preset: str) -> dict[str, SourcedCost]:
-    """A preset's costs by dotted key. One that it takes over from another platform is only assumed."""
-    document = _packaged(f"platforms/{preset}.yaml")
-    costs = {}
-    if base := document.get("like"):
-        costs = {key: SourcedCost(cost.value, "assumed", f"as on {base}") for key, cost in preset_costs(base).items()}
-    for key, entry in document["costs"].items():
-        source = next(source for source in ("measured", "published", "assumed") if source in entry)
-        costs[key] = SourcedCost(entry["value"], source, entry[source])  # type: ignore[arg-type]
+    """A preset's costs by dotted key. One that it takes over from the base platform is only assumed."""
+    inherited = {} if preset == _BASE_PRESET else preset_costs(_BASE_PRESET)
+    costs = {key: SourcedCost(cost.value, "assumed", f"as on {_BASE_PRESET}") for key, cost in inherited.items()}
+    for area in AREAS:
+        for key, entry in _packaged(f"costs/{area}.yaml").get(preset, {}).items():
+            source = next(source for source in get_args(Source) if source in entry)
+            costs[key] = SourcedCost(entry["value"], source, entry[source])
     return costs
 
 
-@cache
 def builtin_barriers() -> dict[str, dict[str, Any]]:
     return _packaged("barriers.yaml")

@@ -172,3 +172,9 @@ def _above_zero(quantity: float) -> float:
 
 
 Positive = AfterValidator(_above_zero)
+PositiveSize = Annotated[Size, Positive]
+Span = Annotated[Duration, Positive]
+Threads = Annotated[int, Field(ge=1, le=4096)]
+Ratio = Annotated[int, Field(ge=1, le=10_000)]
+Tier = Annotated[int, Field(ge=0, le=4)]
+Factor = Annotated[float, Field(ge=0.001, le=1000)]

@@ -5,13 +5,13 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from sim.errors import SettingError
+from sim.scenario.code import Methods, References
 from sim.scenario.section import Section
-from sim.scenario.units import MB, ByteRate, CountRate, Duration, Positive, Share, Size, Sizes
+from sim.scenario.units import MB, ByteRate, CountRate, Duration, Positive, Share, Size, SizeRange, Sizes, Span
 
 Mode = Literal["service", "batch"]
 Cores = Annotated[float, Field(ge=0.001, le=4096)]
 Load = Annotated[float, Field(ge=0.001, le=1000)]
-Span = Annotated[Duration, Positive]
 
 
 class Lifetime(Section):
@@ -30,7 +30,7 @@ class Lifetime(Section):
     clock: Literal["work", "wall"] = "work"
     """`work` advances with allocation, one second per `workload.allocation_rate`; `wall` is simulated time."""
     size: Sizes | None = None
-    """Object size, or a range such as `64k..3m`. Large enough objects are humongous. Default: `workload.object_size`."""
+    """Object size, or a range such as `64k..3m`. Large ones are humongous. Default: `workload.object_size`."""
     reference_arrays: bool = False
     """The objects are arrays of references, which G1 cannot reclaim in a young pause when they are humongous."""
 
@@ -39,6 +39,9 @@ class Lifetime(Section):
         if sum(map(bool, (self.mean_s, self.age_s, self.batch_s, self.leak))) != 1:
             raise ValueError("expected exactly one of 'mean', 'age', 'batch' and 'leak: true'")
         return self
+
+
+_SHORT_LIVED = (Lifetime.model_validate({"share": 1, "mean": "10ms"}),)
 
 
 class Phase(Section):
@@ -77,32 +80,6 @@ class Burst(Section):
         return self
 
 
-class References(Section):
-    """Reference accesses, which barriers make dearer. Rates are per second of fully compiled CPU time."""
-
-    loads_per_s: CountRate = 100e6
-    """Loads of a reference from the heap."""
-    stores_per_s: CountRate = 20e6
-    """Stores of a reference into the heap."""
-    old_to_young: Share = 0.0001
-    """Share of the stores that make an old object point to a young one, and so leave a card to scan."""
-    per_object: Annotated[float, Field(ge=0, le=1000)] = 2
-    """Reference fields in an object, which double in size without compressed oops."""
-    nepotism: Share = 0.05
-    """Dead young bytes that each newly dead old byte of their class keeps alive through one young collection."""
-
-
-class Methods(Section):
-    """The program's methods."""
-
-    count: Annotated[int, Field(ge=1, le=200_000)] = 3000
-    """Methods that run at all."""
-    skew: Annotated[float, Field(ge=0, le=4)] = 1.25
-    """The n-th hottest method's share of the time falls as n to this power."""
-    mean_size_bytes: Annotated[Size, Positive] = 60
-    """Mean bytecode size."""
-
-
 class Polls(Section):
     """How soon running threads notice a safepoint."""
 
@@ -138,11 +115,9 @@ class Workload(Section):
     """Allocation at that speed."""
     live_set_bytes: Size = 0
     """Data that is in the old generation from the start and never dies."""
-    object_size: Sizes = Field(default="56b", validate_default=True)  # type: ignore[assignment]
+    object_size: Sizes = SizeRange(56, 56)
     """Mean size of the live set's objects, and of those whose lifetime class names none."""
-    lifetimes: Annotated[tuple[Lifetime, ...], Field(min_length=1, max_length=32)] = Field(
-        default=({"share": 1, "mean": "10ms"},), validate_default=True
-    )  # type: ignore[assignment]
+    lifetimes: Annotated[tuple[Lifetime, ...], Field(min_length=1, max_length=32)] = _SHORT_LIVED
     """How long allocated bytes live. Default: all die with a mean of 10ms."""
     phases: tuple[Phase, ...] = ()
     """Run in order from the start. Afterwards the workload's own settings hold."""

@@ -35,7 +35,8 @@ class G1(Collector):
 
     @property
     def committed_bytes(self) -> int:
-        return self._policy.capacity.regions * self._region_bytes
+        # Humongous objects commit their regions as they are allocated, before the policy next looks.
+        return max(self._policy.capacity.regions, Occupancy.of(self.vm.heap).total) * self._region_bytes
 
     def allowance(self) -> Allowance:
         return self._policy.allowance()
@@ -48,17 +49,26 @@ class G1(Collector):
         return (yield from self._at_safepoint("G1CollectForAllocation", self._collect_for_allocation(large_bytes)))
 
     def system_gc(self) -> Steps[None]:
-        if not self.vm.scenario.gc.explicit_concurrent:
+        if self.vm.scenario.gc.explicit_concurrent:
+            yield from self.trace_whole_heap("System.gc()")
+        else:
             yield from self._at_safepoint("G1CollectFull", self._full_pause("System.gc()", _SKIP_DENSER_THAN))
-            return
-        if self._cycle:
-            yield self._cycle.process
-        yield from self._start_cycle("System.gc()")
-        yield given(self._cycle).process
+
+    def trace_whole_heap(self, cause: str) -> Steps[None]:
+        earlier = self._cycle
+        while self._cycle is earlier or not self._cycle:
+            if self._policy.cycle_running:
+                yield given(self._cycle).process
+            yield from self._start_cycle(cause)
+        yield self._cycle.process
 
     def _start_cycle(self, cause: str) -> Steps[None]:
-        self._policy.request_marking()
-        yield from self._at_safepoint("G1TryInitiateConcMark", self._young_pause(cause))
+        yield from self._at_safepoint("G1TryInitiateConcMark", self._concurrent_start(cause))
+
+    def _concurrent_start(self, cause: str) -> Steps[None]:
+        if not self._policy.cycle_running:  # another thread's request may have come first
+            self._policy.request_marking()
+            yield from self._young_pause(cause)
 
     def _at_safepoint(self, name: str, operation: Steps[Result]) -> Steps[Result]:
         if self._cycle and not self._cycle.roots_scanned.triggered:

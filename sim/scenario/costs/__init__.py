@@ -1,0 +1,10 @@
+"""What each unit of the JVM's work costs, by area. Beside each area's module is a YAML file of presets."""
+
+from sim.scenario.costs.gc import GcCosts
+from sim.scenario.costs.jit import JitCosts
+
+AREAS = ("gc", "jit")
+
+
+class Costs(JitCosts, GcCosts):
+    """CPU time per unit of work. The preset gives each one's default, with its source."""

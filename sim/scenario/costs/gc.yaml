@@ -1,0 +1,31 @@
+# Each cost is measured (with the command), published (with the link) or assumed (with the reason).
+# What another platform does not name is assumed to be as on linux-x64.
+# Measured on OpenJDK 21.0.10, in a virtual machine with two AMD EPYC cores: the mean of two runs, which differ by up to 30%.
+linux-x64:
+  pause_setup: {value: 400us, measured: validation/measure_costs.py}
+  worker_start: {value: 20us, assumed: a futex wake-up and a context switch}
+  contention: {value: 0.03, assumed: 'copying is bound by memory latency, so it scales nearly linearly'}
+  vm_roots: {value: 155us, measured: validation/measure_costs.py}
+  thread_roots: {value: 10us, assumed: a stack of a few dozen frames}
+  card_scan: {value: 200ns, assumed: two cache misses}
+  copy_object: {value: 150ns, measured: validation/measure_costs.py}
+  copy_kb: {value: 315ns, measured: validation/measure_costs.py}
+  failed_object: {value: 80ns, assumed: a cache miss on the header}
+  region: {value: 1.4us, measured: validation/measure_costs.py}
+  mark_roots: {value: 3.3ms, measured: validation/measure_costs.py}
+  mark_object: {value: 70ns, assumed: 'half a cache miss, since the marker prefetches'}
+  remark: {value: 1.1ms, measured: validation/measure_costs.py}
+  rebuild_object: {value: 30ns, assumed: a scan in address order}
+  bitmap_mb: {value: 2us, assumed: 16k of bitmap cleared at 8 GB/s}
+  full_mark_object: {value: 70ns, assumed: as mark_object}
+  compact_object: {value: 55ns, assumed: three passes in address order}
+  touch_mb: {value: 1.35ms, measured: validation/measure_costs.py}
+  call: {value: 1ns, assumed: 'a call, a return and spills: three or four cycles'}
+  inlined.copy_to_survivor: {value: true, assumed: HotSpot marks it for inlining}
+  inlined.visit_reference: {value: true, assumed: HotSpot marks it for inlining}
+  inlined.mark_in_bitmap: {value: true, assumed: HotSpot marks it for inlining}
+windows-x64:
+  worker_start: {value: 30us, assumed: waking a thread through a kernel semaphore is slower than through a futex}
+  touch_mb: {value: 1.9ms, assumed: demand-zero faults are slower than on Linux}
+macos-aarch64:
+  touch_mb: {value: 500us, assumed: 16k pages fault a quarter as often as 4k pages}

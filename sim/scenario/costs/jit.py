@@ -1,0 +1,19 @@
+"""What compiling and running code costs. jit.yaml has each platform's figures."""
+
+from sim.scenario.section import Section
+from sim.scenario.units import Duration, Factor
+
+
+class JitCosts(Section):
+    barrier_instruction_s: Duration
+    """One instruction of a barrier."""
+    java_call_s: Duration
+    """One call to a Java method that C2 did not inline, with the optimisations that it blocks."""
+    interpreter_slowdown: Factor
+    """Time in the interpreter over time in C2's code."""
+    c1_slowdown: Factor
+    """Time in C1's code, without profiling, over time in C2's."""
+    c1_bytecode_s: Duration
+    """C1's compile time per byte of bytecode, inlined callees included."""
+    c2_bytecode_s: Duration
+    """C2's compile time per byte of bytecode, inlined callees included."""

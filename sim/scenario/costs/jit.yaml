@@ -1,0 +1,11 @@
+# Each cost is measured (with the command), published (with the link) or assumed (with the reason).
+# What another platform does not name is assumed to be as on linux-x64.
+linux-x64:
+  barrier_instruction: {value: 0.2ns, assumed: 'under one cycle, since barriers overlap with the code around them'}
+  java_call: {value: 3ns, assumed: about ten cycles}
+  interpreter_slowdown: {value: 25, assumed: 'an H2 benchmark ran 20 times as long under -Xint, warm-up included'}
+  c1_slowdown: {value: 2.2, assumed: 'the same benchmark ran 1.75 times as long under C1 alone, warm-up included'}
+  c1_bytecode: {value: 2.5us, assumed: about 400k of bytecode a second}
+  c2_bytecode: {value: 25us, assumed: about 40k of bytecode a second}
+macos-aarch64:
+  barrier_instruction: {value: 0.15ns, assumed: a wider core hides more of a barrier}

@@ -1,0 +1,39 @@
+"""The heap's settings. None leaves a value to ergonomics."""
+
+from typing import Annotated
+
+from sim.scenario.section import Flag, For, Section
+from sim.scenario.units import Percent, PositiveSize, Ratio
+
+
+class Heap(Section):
+    """Sizes and layout of the Java heap."""
+
+    max_bytes: Annotated[PositiveSize | None, Flag("MaxHeapSize", "b")] = None
+    """Largest heap (`-Xmx`), up to 16t. Default: `max_ram_percent` of the memory."""
+    initial_bytes: Annotated[PositiveSize | None, Flag("InitialHeapSize", "b")] = None
+    """Heap at the start (`-Xms`). Default: `initial_ram_percent` of the memory."""
+    min_bytes: Annotated[PositiveSize | None, Flag("MinHeapSize", "b")] = None
+    """The heap never shrinks below this. Default: `initial` if that is set, else 8m."""
+    max_ram_percent: Annotated[Percent, Flag("MaxRAMPercentage")] = 25
+    """Sets `max` when that is unset."""
+    initial_ram_percent: Annotated[Percent, Flag("InitialRAMPercentage")] = 1.5625
+    """Sets `initial` when that is unset."""
+    young_min_bytes: Annotated[PositiveSize | None, Flag("NewSize", "b"), For(g1=None)] = None
+    """Smallest young generation. `-Xmn` sets this and `young_max`."""
+    young_max_bytes: Annotated[PositiveSize | None, Flag("MaxNewSize", "b"), For(g1=None)] = None
+    """Largest young generation."""
+    new_ratio: Annotated[Ratio | None, Flag("NewRatio"), For(g1=None)] = None
+    """Old generation's size over the young one's."""
+    region_size_bytes: Annotated[PositiveSize | None, Flag("G1HeapRegionSize", "b"), For(g1=None)] = None
+    """A power of two. Default: a 2048th of `max`, from 1m to 32m."""
+    min_free_percent: Annotated[Percent | None, Flag("MinHeapFreeRatio"), For(g1=40)] = None
+    """After a whole-heap collection, the heap grows until this much of it is free."""
+    max_free_percent: Annotated[Percent | None, Flag("MaxHeapFreeRatio"), For(g1=70)] = None
+    """After a whole-heap collection, the heap shrinks until at most this much is free."""
+    pretouch: Annotated[bool, Flag("AlwaysPreTouch")] = False
+    """Touch pages when they are committed, so that no thread faults on them later."""
+    compressed_oops: Annotated[bool | None, Flag("UseCompressedOops")] = None
+    """4-byte references. Default: on below 32g."""
+    compact_headers: Annotated[bool, Flag("UseCompactObjectHeaders")] = False
+    """8-byte object headers, from JDK 25."""

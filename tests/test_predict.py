@@ -1,0 +1,139 @@
+"""Fitting and prediction, against real JVMs and against simulated ones whose workload is known."""
+
+import gzip
+import json
+from pathlib import Path
+
+import pytest
+from pytest import approx
+
+import sim
+from tests.support import jvmsim, mostly_garbage, recording, scenario
+
+CACHE = recording("cache-jdk21-g1-384m-base")
+ONE_THREAD = sim.LogHints(threads=1)
+
+
+def test_predict_prints_logged_beside_predicted_and_is_near_the_real_run():
+    command = jvmsim("predict", CACHE, "--mode", "batch", "--flags", "-XX:+UseG1GC -Xms1g -Xmx1g", "--out", "out")
+    assert (command.status, command.err) == (0, "")
+    assert command.out.index("heap.max: 384m -> 1g") < command.out.index("Logged") < command.out.index("Predicted")
+    predicted, real = (
+        json.loads(Path("out/summary.json").read_text()),
+        sim.inspect_log(recording("cache-jdk21-g1-1024m-base")),
+    )
+    assert predicted["collections"] == approx(real.collections, rel=0.25)
+    assert predicted["pause_total_ms"] == approx(real.pause_total_ms, rel=0.4)
+    assert predicted["full_pauses"] == real.full_pauses == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "mode"),
+    [
+        ("bank-jdk17-g1-384m-base", "batch"),
+        ("blobs-jdk25-g1-384m-base", "batch"),
+        ("carts-jdk21-g1-3072m-base", "service"),
+    ],
+)
+def test_a_fitted_scenario_is_short_and_replays_its_log_alone(name, mode):
+    assert jvmsim("fit", recording(name), "-o", "fitted.yaml", "--mode", mode, "--threads", 1).status == 0
+    assert len(Path("fitted.yaml").read_text().splitlines()) < 60
+    replayed, logged = sim.run_scenario(sim.load_scenario("fitted.yaml")), sim.inspect_log(recording(name))
+    for figure in ("collections", "pause_total_ms", "elapsed_s"):
+        assert getattr(replayed, figure) == approx(getattr(logged, figure), rel=0.15)
+
+
+def test_fitting_recovers_a_known_workload():
+    truth = {
+        "duration": "3min",
+        "workload__live_set": "200m",
+        "workload__lifetimes": mostly_garbage({"share": 0.1, "age": "8s"}),
+    }
+    sim.run_scenario(scenario(**truth), out="truth")
+    fit = sim.fit_log("truth/gc.log")
+    for flags in ("-Xmx600m", "-Xmx2g"):
+        predicted, real = sim.predict(fit, flags=flags).predicted, sim.run_scenario(scenario(flags, **truth))
+        assert (predicted.collections, predicted.pause_total_ms) == approx(
+            (real.collections, real.pause_total_ms), rel=0.2
+        )
+    assert sim.predict(fit, flags="-Xmx300m").predicted.outcome == "oom"
+
+
+def test_load_cpus_and_jdk_change_the_prediction():
+    command = jvmsim(
+        "predict",
+        recording("carts-jdk21-g1-3072m-base"),
+        "--threads",
+        1,
+        "--load",
+        0.5,
+        "--cpus",
+        4,
+        "--jdk",
+        25,
+        "--out",
+        "out",
+    )
+    for change in (
+        "jdk: 21 -> 25",
+        "platform.cpus: 2 -> 4",
+        "gc.parallel_threads: 2 -> 4",
+        "workload.load: 1.0 -> 0.5",
+    ):
+        assert change in command.out
+    assert json.loads(Path("out/summary.json").read_text())["allocation_mb_per_s"] == approx(250, rel=0.1)
+
+
+def test_what_the_operator_knows_goes_into_the_scenario():
+    hints = sim.LogHints(
+        threads=1, process_cpu=0.7, request_rate="2000/s", service_time="0.15ms", flags="-XX:MaxGCPauseMillis=10"
+    )
+    fit = sim.fit_log(recording("service-jdk21-g1-384m-pause10"), hints=hints)
+    Path("fitted.yaml").write_text(fit.yaml)
+    fitted = sim.load_scenario("fitted.yaml")
+    assert (fitted.workload.busy_cores, fitted.gc.pause_goal_s) == (0.3, 0.01)
+    assert fit.replayed.latency_p50_ms >= 0.15
+    cpu_s = fit.replayed.mutator_cpu_s + fit.replayed.gc_cpu_s + fit.replayed.compiler_cpu_s
+    assert cpu_s / fit.replayed.elapsed_s == approx(0.7, rel=0.15)
+
+
+@pytest.mark.parametrize(
+    "keep",
+    [lambda number, line: "][gc  " in line or "][gc]" in line, lambda number, line: number > 300],
+    ids=["plain", "rotated"],
+)
+def test_a_log_without_details_or_start_still_fits(keep):
+    lines = gzip.decompress(recording("carts-jdk21-g1-3072m-base").read_bytes()).decode().splitlines(keepends=True)
+    Path("part.log").write_text("".join(line for number, line in enumerate(lines) if keep(number, line)))
+    fit = sim.fit_log("part.log", hints=ONE_THREAD)
+    assert any("CPUs" in assumption for assumption in fit.assumptions)
+    assert fit.replayed.outcome == "ok"
+    assert fit.replayed.allocation_mb_per_s == approx(fit.logged.allocation_mb_per_s, rel=0.1)
+
+
+def test_too_few_collections_are_refused():
+    sim.run_scenario(scenario(duration="300ms"), out="short")
+    with pytest.raises(sim.InputError, match="has 1 collection"):
+        sim.fit_log("short/gc.log")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--mode", "bach"], "--mode: expected 'service' or 'batch'"),
+        (["--request-rate", "2000", "--service-time", "1ms"], "--request-rate: '2000' has no unit"),
+        (["--request-rate", "2000/s"], "give both"),
+        (["--process-cpu", "3"], "more than the log's 2 CPUs"),
+        (["--threads", "0"], "--threads: expected more than 0"),
+    ],
+)
+def test_bad_hints_are_refused(options, message):
+    command = jvmsim("predict", CACHE, *options)
+    assert command.status == 2
+    assert message in command.err
+
+
+def test_fit_overwrites_no_scenario_unasked():
+    Path("mine.yaml").write_text("edited")
+    assert jvmsim("fit", CACHE, "-o", "mine.yaml").status == 2
+    assert Path("mine.yaml").read_text() == "edited"
