@@ -108,6 +108,8 @@ class Evacuated:
     """Share of each eden region that was copied, newest region first."""
     cards: float
     """Dirty cards that had to be scanned."""
+    preserved_marks: float = 0
+    """Headers that were saved and restored, because forwarding overwrote them."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -123,6 +125,7 @@ class Census:
 class Compacted:
     live: Work
     moved: Work
+    preserved_marks: float = 0
 
 
 class Marking(Protocol):

@@ -1,6 +1,6 @@
 """Counts of GC work, priced in CPU seconds."""
 
-from sim.heap.interface import Work
+from sim.heap.interface import Compacted, Evacuated, Work
 from sim.scenario.costs import Costs
 from sim.scenario.platform import Platform
 from sim.scenario.units import KB
@@ -32,3 +32,15 @@ class Prices:
     def mark_s(self, work: Work, object_s: float | None = None) -> float:
         calls_s = self.calls_s(mark_in_bitmap=work.objects, visit_reference=work.references)
         return work.objects * (self.costs.mark_object_s if object_s is None else object_s) + calls_s
+
+    def failure_s(self, result: Evacuated) -> float:
+        """Forwarding the objects that found no room to themselves, and undoing that."""
+        return (
+            2 * self.mark_s(result.failed, self.costs.failed_object_s)
+            + result.preserved_marks * self.costs.preserved_mark_s
+        )
+
+    def compact_s(self, result: Compacted) -> float:
+        """Everything in a full collection after marking."""
+        preserve_s = result.preserved_marks * self.costs.preserved_mark_s
+        return result.live.objects * self.costs.compact_object_s + self.move_s(result.moved) + preserve_s

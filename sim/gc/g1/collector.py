@@ -128,7 +128,7 @@ class G1(Collector):
         regions = young_regions + old_regions
         card_s = result.cards * costs.card_scan_s
         copy_s = prices.copy_s(result.copied) + touch_s
-        failed_s = prices.mark_s(result.failed, costs.failed_object_s)
+        failed_s = prices.failure_s(result) / 2
         evacuate_s = costs.vm_roots_s + prices.thread_roots_s + 0.8 * card_s + copy_s + failed_s
         pre, merge, evacuate, post, other = yield from pause.work(
             Phase("Pre Evacuate Collection Set", 0.6 * costs.pause_setup_s, parallel=False),
@@ -153,13 +153,13 @@ class G1(Collector):
         vm, prices, costs = self.vm, self.vm.prices, self.vm.prices.costs
         pause, before = OpenPause(self, workers=self._pause_workers()), Occupancy.of(vm.heap)
         result = vm.heap.compact(skip_denser_than)
-        compact_s = result.live.objects * costs.compact_object_s
+        compact_s = prices.compact_s(result)
         yield from pause.work(
             Phase("Roots", costs.mark_roots_s + costs.remark_s + costs.pause_setup_s, parallel=False),
             Phase("Mark live objects", prices.thread_roots_s + prices.mark_s(result.live, costs.full_mark_object_s)),
             Phase("Prepare compaction", 0.2 * compact_s + before.total * costs.region_s),
-            Phase("Adjust pointers", 0.6 * compact_s),
-            Phase("Compact heap", 0.2 * compact_s + prices.move_s(result.moved)),
+            Phase("Adjust pointers", 0.55 * compact_s),
+            Phase("Compact heap", 0.25 * compact_s),
             Phase("Reset Metadata", self.committed_bytes / MB * costs.bitmap_mb_s),
         )
         self._policy.after_full_pause()

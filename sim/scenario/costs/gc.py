@@ -34,6 +34,8 @@ class GcCosts(Section):
     """Copying 1k of data."""
     failed_object_s: Duration
     """Restoring one object that found no room to be copied to."""
+    preserved_mark_s: Duration
+    """Saving and restoring one header that forwarding overwrites."""
     region_s: Duration
     """Bookkeeping for one region that is examined or freed."""
     mark_roots_s: Duration

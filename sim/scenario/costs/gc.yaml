@@ -11,6 +11,7 @@ linux-x64:
   copy_object: {value: 150ns, measured: validation/measure_costs.py}
   copy_kb: {value: 315ns, measured: validation/measure_costs.py}
   failed_object: {value: 80ns, assumed: a cache miss on the header}
+  preserved_mark: {value: 80ns, assumed: a push and a pop and a scattered write that misses the cache}
   region: {value: 1.4us, measured: validation/measure_costs.py}
   mark_roots: {value: 3.3ms, measured: validation/measure_costs.py}
   mark_object: {value: 70ns, assumed: 'half a cache miss, since the marker prefetches'}
