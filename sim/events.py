@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import ClassVar, Literal
 
 Outcome = Literal["ok", "oom", "killed", "corrupt", "stuck"]
+Generation = Literal["young", "old"]
 Detail = Literal["collections", "phases", "all"]
 
 
@@ -48,6 +49,7 @@ class JvmStarted(Event):
     pretouch: bool | None = None
     compressed_oops: bool | None = None
     compact_headers: bool | None = None
+    generational: bool | None = None
     parallel_workers: int | None = None
     concurrent_workers: int | None = None
 
@@ -68,6 +70,7 @@ class Pause(Event):
     name: str
     duration_s: float
     cause: str | None = None
+    generation: Generation | None = None
     heap_before_bytes: int | None = None
     heap_after_bytes: int | None = None
     heap_capacity_bytes: int | None = None
@@ -95,6 +98,7 @@ class CycleStarted(Event):
 
     gc_id: int
     name: str
+    cause: str | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -105,6 +109,40 @@ class CycleEnded(Event):
     name: str
     duration_s: float
     aborted: bool = False
+    cause: str | None = None
+    heap_before_bytes: int | None = None
+    heap_after_bytes: int | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Traced(Event):
+    """ZGC or Shenandoah has marked and compacted one generation, or the whole heap if `generation` is None."""
+
+    gc_id: int
+    duration_s: float
+    generation: Generation | None = None
+    heap_before_bytes: int
+    heap_after_bytes: int
+    live_bytes: int
+    reclaimed_bytes: int
+    copied_bytes: int
+    promoted_bytes: int = 0
+    tenuring_threshold: int | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Stall(Event):
+    """The application waited for a concurrent collector to free memory."""
+
+    duration_s: float
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Paced(Event):
+    """Shenandoah held the application back. A log gives only the sum for each cycle."""
+
+    logged_from = "all"
+    duration_s: float
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -114,6 +152,7 @@ class PhaseStarted(Event):
     logged_from = "phases"
     gc_id: int
     name: str
+    generation: Generation | None = None
     workers: int | None = None
 
 
@@ -125,6 +164,7 @@ class PhaseEnded(Event):
     gc_id: int
     name: str
     duration_s: float
+    generation: Generation | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from sim.errors import InputError, SettingError
 from sim.events import Event, Listener
-from sim.runtime.jvm import Jvm, collector_type
+from sim.gc.registry import collector_type
+from sim.runtime.jvm import Jvm
 from sim.scenario.draft import Draft
 from sim.scenario.ergonomics import Resolved
 from sim.scenario.load import apply_changes, resolve_draft

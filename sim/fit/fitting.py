@@ -12,8 +12,8 @@ from sim.fit.observe_g1 import observe_g1
 from sim.fit.refine import Observed, refine, replay_error
 from sim.fit.settings import logged_settings
 from sim.fit.timeline import Timeline
+from sim.gc.registry import collector_type
 from sim.gclog.reader import GcLog, summarise_log
-from sim.runtime.jvm import collector_type
 from sim.scenario.draft import Draft
 from sim.scenario.ergonomics import given
 from sim.scenario.load import apply_changes, to_yaml

@@ -21,7 +21,7 @@ from sim.summary import Summary
 _COSTS_OF = {
     "young": ("copy_object", "copy_kb", "vm_roots"),
     "mark": ("mark_object",),
-    "rebuild": ("rebuild_object",),
+    "rebuild": ("scan_object",),
     "remark": ("remark",),
     "full": ("full_mark_object", "compact_object"),
 }

@@ -4,6 +4,7 @@ import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from typing import ClassVar
 
 import simpy
 
@@ -42,17 +43,24 @@ class Vm:
 class Collector(ABC):
     activity: GcActivity = "idle"
     """Decides which barriers' slow paths are open."""
+    relocates: ClassVar[bool] = False
+    """It compacts beside the application, and so needs a `RelocatingHeap`."""
 
     def __init__(self, vm: Vm) -> None:
         self.vm = vm
 
-    @staticmethod
+    @classmethod
     @abstractmethod
-    def geometry(scenario: Scenario) -> Geometry: ...
+    def geometry(cls, scenario: Scenario) -> Geometry: ...
 
     @property
     @abstractmethod
     def committed_bytes(self) -> int: ...
+
+    @property
+    def used_bytes(self) -> float:
+        """The heap in use, as this collector reports it."""
+        return self.vm.heap.used_bytes
 
     @abstractmethod
     def allowance(self) -> Allowance:
@@ -62,9 +70,9 @@ class Collector(ABC):
     def make_room(self, large_bytes: int) -> Steps[bool]:
         """Make room for a large object of this footprint, or for small ones if it is 0. False is OutOfMemoryError."""
 
-    @abstractmethod
     def system_gc(self) -> Steps[None]:
         """Returns when `System.gc()` would."""
+        yield from self.trace_whole_heap("System.gc()")
 
     @abstractmethod
     def trace_whole_heap(self, cause: str) -> Steps[None]:

@@ -1,6 +1,6 @@
 """GC worker threads. A collection is a sequence of phases, and the gang turns them into simulated time."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import simpy
@@ -40,8 +40,23 @@ class Gang:
             raise
         return times
 
+    def run_each(self, workers: Sequence[Iterable[float]]) -> Steps[None]:
+        """Workers that differ, a process each. Each one yields the CPU time of its next piece of work."""
+        yield self._env.all_of(
+            [self._env.process(self._work_alone(pieces_s, index)) for index, pieces_s in enumerate(workers)]
+        )
+
+    def _work_alone(self, pieces_s: Iterable[float], index: int) -> Steps[None]:
+        luck = self._luck()
+        yield self._env.timeout(index * self._costs.worker_start_s)  # they are woken one after another
+        for cpu_s in pieces_s:
+            yield self._cpus.run(self._account, cpu_s * luck)
+
+    def _luck(self) -> float:
+        return self._random.lognormal(-(self._noise**2) / 2, self._noise)
+
     def _work(self, phases: Sequence[Phase], workers: int) -> Steps[tuple[PhaseTime, ...]]:
-        luck = self._random.lognormal(-(self._noise**2) / 2, self._noise)
+        luck = self._luck()
         times = []
         for phase in phases:
             began_s, cpu_s, threads = self._env.now, phase.cpu_s * luck, workers if phase.parallel else 1

@@ -1,10 +1,10 @@
 """Turning a collector's work into events."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from sim.events import Pause, PhaseEnded, PhaseStarted, PhaseTime
+from sim.events import Generation, Pause, PhaseEnded, PhaseStarted, PhaseTime
 from sim.gc.collector import Collector, Vm
 from sim.gc.gang import Phase
 from sim.machine.safepoint import Steps
@@ -18,7 +18,7 @@ class OpenPause:
         self.gc_id = next(self._vm.gc_ids) if gc_id is None else gc_id
         self.began_s = self._vm.env.now
         self._workers = workers
-        self._before_bytes = self._vm.heap.used_bytes
+        self._before_bytes = collector.used_bytes
         self._cpu_before_s = self._vm.cpus.used_s["gc_pause"]
         self._phases: tuple[PhaseTime, ...] = ()
 
@@ -41,7 +41,7 @@ class OpenPause:
                 name=name,
                 duration_s=self.duration_s,
                 heap_before_bytes=round(self._before_bytes),
-                heap_after_bytes=round(vm.heap.used_bytes),
+                heap_after_bytes=round(self._collector.used_bytes),
                 heap_capacity_bytes=self._collector.committed_bytes,
                 workers=self._workers,
                 cpu_s=vm.cpus.used_s["gc_pause"] - self._cpu_before_s,
@@ -54,23 +54,32 @@ class OpenPause:
 class ConcurrentPhases:
     """The concurrent phases of one cycle."""
 
-    def __init__(self, vm: Vm, gc_id: int, thread: str, workers: Callable[[], int]) -> None:
-        self._vm, self._gc_id, self._thread, self._workers = vm, gc_id, thread, workers
+    def __init__(
+        self, vm: Vm, gc_id: int, thread: str, workers: Callable[[], int], generation: Generation | None = None
+    ) -> None:
+        self._vm, self._workers = vm, workers
+        self._labels: dict[str, Any] = {"thread": thread, "gc_id": gc_id, "generation": generation}
+        self.parallel_s = self.worker_s = 0.0
+        """Wall time in parallel work, and the same times the number of workers."""
 
     @contextmanager
     def named(self, name: str) -> Iterator[None]:
         """Report the enclosed work as one phase. A phase that is cut short has no end."""
         vm, began_s = self._vm, self._vm.env.now
-        vm.emit(
-            PhaseStarted(time_s=began_s, thread=self._thread, gc_id=self._gc_id, name=name, workers=self._workers())
-        )
+        vm.emit(PhaseStarted(time_s=began_s, name=name, workers=self._workers(), **self._labels))
         yield
-        now_s = vm.env.now
-        vm.emit(PhaseEnded(time_s=now_s, thread=self._thread, gc_id=self._gc_id, name=name, duration_s=now_s - began_s))
+        vm.emit(PhaseEnded(time_s=vm.env.now, name=name, duration_s=vm.env.now - began_s, **self._labels))
 
-    def work(self, phases: Sequence[Phase]) -> Steps[None]:
-        yield from self._vm.concurrent_gang.run(phases, self._workers())
+    def work(self, phase: Phase) -> Steps[None]:
+        workers = self._workers()
+        (time,) = yield from self._vm.concurrent_gang.run([phase], workers)
+        if phase.parallel:
+            self.count_parallel(time.duration_s, workers)
+
+    def count_parallel(self, seconds: float, workers: int) -> None:
+        self.parallel_s += seconds
+        self.worker_s += seconds * workers
 
     def run(self, phase: Phase) -> Steps[None]:
         with self.named(phase.name):
-            yield from self.work([phase])
+            yield from self.work(phase)

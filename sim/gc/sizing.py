@@ -6,6 +6,8 @@ from sim.heap.interface import Floats
 from sim.scenario.ergonomics import given
 from sim.scenario.model import Scenario
 
+SHRINK_STEPS = (0, 0.1, 0.4, 1)
+"""Of its excess, what a space gives back at each of several collections in a row."""
 _HEAP_BYTES_PER_WORKER = 43_620_760
 
 

@@ -175,5 +175,45 @@ class Heap(Protocol):
 
     def begin_marking(self) -> Marking: ...
 
-    def compact(self, skip_denser_than: float) -> Compacted:
-        """Collect the whole heap into the old generation, leaving regions that are more live than this share."""
+    def compact(self, skip_denser_than: float, dead_bytes: float = 0) -> Compacted:
+        """Collect the whole heap into the old generation.
+
+        Regions that are more live than the given share stay as they are, and so do the first old regions, until
+        their garbage adds up to `dead_bytes`.
+        """
+
+
+@dataclass(frozen=True, slots=True)
+class Relocated:
+    copied: Work
+    promoted_bytes: float = 0
+
+
+class RelocatingHeap(Heap, Protocol):
+    """What collectors that compact beside the application ask as well. Young regions age in place."""
+
+    @property
+    def young_bytes(self) -> float:
+        """Eden, the whole regions of the survivors, and the large objects that are young."""
+
+    @property
+    def occupied_bytes(self) -> float:
+        """As `used_bytes`, with every region outside eden counted whole."""
+
+    def take_cards(self) -> float:
+        """Cards with a reference from old to young that were dirtied since the last call."""
+
+    def promote_eden(self) -> None:
+        """For a single generation: eden's regions become old as they are."""
+
+    def begin_young_marking(self) -> "YoungMarking":
+        """Eden's regions become young regions of age 0, and a new eden begins."""
+
+    def relocate_young(self, ids: RegionIds, tenuring_threshold: int) -> Relocated:
+        """Copy some young regions. All of them age, and those that have reached the threshold become old."""
+
+    def relocate_old(self, ids: RegionIds) -> Relocated: ...
+
+
+class YoungMarking(Marking, Protocol):
+    live_bytes_by_age: Floats

@@ -5,18 +5,19 @@ from typing import cast
 
 import simpy
 
-from sim.errors import SettingError, did_you_mean
 from sim.events import JvmExited, JvmStarted, Listener, Outcome
-from sim.gc.collector import Collector, Vm
+from sim.gc.collector import Vm
 from sim.gc.gang import Gang
-from sim.gc.registry import COLLECTORS
+from sim.gc.registry import collector_type
 from sim.heap.cohort.heap import CohortHeap
+from sim.heap.cohort.relocating import RelocatingCohortHeap
 from sim.jit.tiering import Jit
 from sim.machine.cpu import Cpus
 from sim.machine.pages import Pages
 from sim.machine.prices import Prices, scaled_costs
 from sim.machine.quota import Quota
 from sim.machine.safepoint import Steps, VmThread
+from sim.runtime.metaspace import Metaspace
 from sim.runtime.mutators import Mutators
 from sim.scenario.ergonomics import given
 from sim.scenario.model import Scenario
@@ -45,15 +46,6 @@ class Totals:
     heap_used_bytes: float
 
 
-def collector_type(scenario: Scenario) -> type[Collector]:
-    name = given(scenario.gc.collector)
-    if name not in COLLECTORS:
-        raise SettingError(
-            "gc.collector", f"expected {', '.join(COLLECTORS)}, got '{name}'{did_you_mean(name, COLLECTORS)}"
-        )
-    return COLLECTORS[name]
-
-
 class Jvm:
     def __init__(self, scenario: Scenario, emit: Listener) -> None:
         """The scenario must be resolved."""
@@ -69,7 +61,9 @@ class Jvm:
             env=env,
             scenario=scenario,
             cpus=cpus,
-            heap=CohortHeap(scenario, kind.geometry(scenario), lambda: env.now),
+            heap=(RelocatingCohortHeap if kind.relocates else CohortHeap)(
+                scenario, kind.geometry(scenario), lambda: env.now
+            ),
             pages=pages,
             prices=Prices(costs, scenario.workload.threads),
             vm_thread=VmThread(env, scenario, cpus, emit, self._interrupt_mutators),
@@ -77,16 +71,21 @@ class Jvm:
             concurrent_gang=Gang(env, scenario, cpus, costs, "gc_concurrent"),
             emit=emit,
             interrupt_mutators=self._interrupt_mutators,
-            unload=lambda: self.jit.unload(),
+            unload=self._unload,
         )
         pages.touch(self.vm.heap.used_bytes)
         self.collector = kind(self.vm)
         self.jit = Jit(env, scenario, cpus, costs, emit)
         self.mutators = Mutators(self.collector, self.jit)
+        self._metaspace = Metaspace(self.collector)
         self._requested_gc: simpy.Process | None = None
 
     def _interrupt_mutators(self) -> None:
         self.mutators.interrupt()
+
+    def _unload(self) -> None:
+        self.jit.unload()
+        self._metaspace.unload()
 
     def _request_gc(self, cause: str) -> None:
         if not (self._requested_gc and self._requested_gc.is_alive):
@@ -103,7 +102,8 @@ class Jvm:
             JvmExited(
                 time_s=vm.env.now,
                 outcome=outcome,
-                heap_used_bytes=round(heap.used_bytes),
+                heap_used_bytes=round(self.collector.used_bytes),
+                metaspace_bytes=round(self._metaspace.used_bytes) or None,
                 heap_capacity_bytes=self.collector.committed_bytes,
             )
         )
@@ -131,11 +131,12 @@ class Jvm:
         if vm.heap.used_bytes > given(vm.scenario.heap.max_bytes):
             return "oom"
         self.jit.start(self.mutators.interrupt, self._request_gc)
-        program = vm.env.process(self.mutators.run())
-        yield program | vm.env.timeout(vm.scenario.duration_s) if vm.scenario.workload.mode == "service" else program
+        endings = [vm.env.process(self.mutators.run()), vm.env.process(self._metaspace.watch())]
+        time_up = [vm.env.timeout(vm.scenario.duration_s)] if vm.scenario.workload.mode == "service" else []
+        yield vm.env.any_of([*endings, *time_up])
         if vm.vm_thread.resumed:
             yield vm.vm_thread.resumed
-        return cast(Outcome, program.value) if program.triggered else "ok"
+        return next((cast(Outcome, ending.value) for ending in endings if ending.triggered), "ok")
 
     def _started(self) -> JvmStarted:
         scenario = self.vm.scenario
@@ -154,6 +155,7 @@ class Jvm:
             pretouch=scenario.heap.pretouch,
             compressed_oops=scenario.heap.compressed_oops,
             compact_headers=scenario.heap.compact_headers,
+            generational=scenario.gc.generational,
             parallel_workers=scenario.gc.parallel_threads,
             concurrent_workers=scenario.gc.concurrent_threads,
         )

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from sim.errors import SettingError
 from sim.scenario.barriers import Barrier
-from sim.scenario.gc import Gc
+from sim.scenario.collectors import barriers_of, resolve_gc
 from sim.scenario.heap import Heap
 from sim.scenario.jit import Jit
 from sim.scenario.model import Scenario
@@ -21,7 +21,6 @@ Value = TypeVar("Value")
 MAX_HEAP_BYTES = 16 * TB
 _SMALL_DEFAULT_HEAP_BYTES = 126 * MB
 _COMPRESSED_OOPS_LIMIT_BYTES = 32 * GB - 32 * MB
-_COLLECTOR_BARRIERS = {"g1": ("g1_pre", "g1_post")}
 
 
 @dataclass(frozen=True)
@@ -42,16 +41,18 @@ def resolve(scenario: Scenario) -> Resolved:
     """Fill in what is open and check what is not. Resolving the result again changes nothing."""
     warnings: list[str] = []
     cpus = active_cpus(scenario.platform)
-    collector = scenario.gc.collector or default_collector(scenario.platform)
-    heap = _for_collector(scenario.heap, "heap", collector, warnings)
-    gc = _for_collector(scenario.gc, "gc", collector, warnings)
-    own_barriers = {name: Barrier(**builtin_barriers()[name]) for name in _COLLECTOR_BARRIERS.get(collector, ())}
+    collector = scenario.gc.collector or _default_collector(scenario.platform, warnings)
+    heap = _resolve_heap(_for_collector(scenario.heap, "heap", collector, warnings), collector, scenario)
+    gc = resolve_gc(_for_collector(scenario.gc, "gc", collector, warnings), collector, scenario.jdk, cpus, heap)
+    if gc.generational and not (heap.soft_max_bytes or scenario.heap.max_bytes):
+        heap = heap.model_copy(update={"soft_max_bytes": _round_up(0.9 * given(heap.max_bytes), 2 * MB)})
+    own_barriers = {name: Barrier(**builtin_barriers()[name]) for name in barriers_of(gc)}
     for name in scenario.barriers.keys() & builtin_barriers().keys() - own_barriers.keys():
         warnings.append(f"barriers.{name} belongs to another collector, so {collector} ignores it")
     update = {
         "platform": scenario.platform.model_copy(update={"active_cpus": cpus}),
-        "heap": _resolve_heap(heap, collector, scenario),
-        "gc": _resolve_gc(gc, collector, cpus),
+        "heap": heap,
+        "gc": gc,
         "jit": _resolve_jit(scenario.jit, cpus),
         "barriers": own_barriers
         | {name: b for name, b in scenario.barriers.items() if name in own_barriers or name not in builtin_barriers()},
@@ -63,8 +64,11 @@ def active_cpus(platform: Platform) -> int:
     return platform.active_cpus or min(platform.cpus, math.ceil(platform.cpu_limit or platform.cpus))
 
 
-def default_collector(platform: Platform) -> str:
-    return "g1" if active_cpus(platform) >= 2 and platform.memory_bytes >= 1792 * MB else "serial"
+def _default_collector(platform: Platform, warnings: list[str]) -> str:
+    if active_cpus(platform) >= 2 and platform.memory_bytes >= 1792 * MB:
+        return "g1"
+    warnings.append("no collector is named, and with one CPU or under 1792m of memory HotSpot chooses Serial")
+    return "serial"
 
 
 def _for_collector(section: AnySection, key: str, collector: str, warnings: list[str]) -> AnySection:
@@ -95,6 +99,7 @@ def _resolve_heap(heap: Heap, collector: str, scenario: Scenario) -> Heap:
         raise SettingError("heap.max", f"expected 4m to 16t, got {format_size(max_bytes)}")
     _at_most("heap.initial", initial_bytes, "heap.max", max_bytes)
     _at_most("heap.min", min_bytes, "heap.initial", initial_bytes)
+    _at_most("heap.soft_max", heap.soft_max_bytes, "heap.max", max_bytes)
     _at_most("heap.young_max", heap.young_max_bytes, "heap.max", max_bytes)
     _at_most("heap.young_min", heap.young_min_bytes, "heap.max", max_bytes)
     _at_most("heap.young_min", heap.young_min_bytes, "heap.young_max", heap.young_max_bytes)
@@ -102,7 +107,7 @@ def _resolve_heap(heap: Heap, collector: str, scenario: Scenario) -> Heap:
         raise SettingError("heap.min_free_percent", "expected at most heap.max_free_percent")
     if heap.compact_headers and scenario.jdk < 25:
         raise SettingError("heap.compact_headers", f"JDK {scenario.jdk} has no UseCompactObjectHeaders; 25 has")
-    can_compress = max_bytes <= _COMPRESSED_OOPS_LIMIT_BYTES
+    can_compress = collector != "zgc" and max_bytes <= _COMPRESSED_OOPS_LIMIT_BYTES
     region_bytes = _g1_region_bytes(heap, max_bytes, scenario.jdk) if collector == "g1" else None
     alignment_bytes = max(2 * MB, region_bytes or 0)
     return heap.model_copy(
@@ -131,22 +136,6 @@ def _g1_region_bytes(heap: Heap, max_bytes: int, jdk: int) -> int:
     if 4 * region_bytes > max_bytes:
         raise SettingError("heap.region_size", f"expected at most a quarter of heap.max ({format_size(max_bytes)})")
     return region_bytes
-
-
-def default_parallel_threads(cpus: int) -> int:
-    return cpus if cpus <= 8 else 8 + 5 * (cpus - 8) // 8
-
-
-def _resolve_gc(gc: Gc, collector: str, cpus: int) -> Gc:
-    update: dict[str, Any] = {"collector": collector}
-    if collector == "g1":
-        parallel = gc.parallel_threads or default_parallel_threads(cpus)
-        update["parallel_threads"] = parallel
-        update["concurrent_threads"] = gc.concurrent_threads or max(1, (parallel + 2) // 4)
-        update["dynamic_threads"] = gc.parallel_threads is None if gc.dynamic_threads is None else gc.dynamic_threads
-        if given(gc.young_min_percent) > given(gc.young_max_percent):
-            raise SettingError("gc.young_min_percent", "expected at most gc.young_max_percent")
-    return gc.model_copy(update=update)
 
 
 def _resolve_jit(jit: Jit, cpus: int) -> Jit:

@@ -1,41 +1,59 @@
 """The collectors' settings. None leaves a value to the collector's default, or to ergonomics."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
 from sim.scenario.section import Flag, For, Section
-from sim.scenario.units import Duration, Percent, Positive, Ratio, Threads
+from sim.scenario.units import Duration, Factor, Percent, Positive, Ratio, Span, Threads
 
 
 def _lower(written: object) -> object:
     return written.lower() if isinstance(written, str) else written
 
 
+def _distributor_name(written: object) -> object:
+    return {"0": "claim_tree", "1": "striped"}.get(str(written), written)
+
+
+Distributor = Annotated[Literal["claim_tree", "striped", "found_old"], BeforeValidator(_distributor_name)]
+Increment = Literal["hotspot", "relaxed", "plain"]
+
+
 class Gc(Section):
     """The collector and its policy."""
 
     collector: Annotated[str | None, BeforeValidator(_lower)] = None
-    """`g1`. Default: HotSpot's choice for the machine."""
-    pause_goal_s: Annotated[Annotated[Duration, Positive] | None, Flag("MaxGCPauseMillis", "ms"), For(g1=0.2)] = None
+    """`serial`, `parallel`, `g1`, `zgc` or `shenandoah`. Default: HotSpot's choice for the machine."""
+    pause_goal_s: Annotated[
+        Annotated[Duration, Positive] | None, Flag("MaxGCPauseMillis", "ms"), For(parallel=None, g1=0.2)
+    ] = None
     """The pause length that young sizing aims to stay under."""
-    time_ratio: Annotated[Ratio | None, Flag("GCTimeRatio"), For(g1=12)] = None
+    time_ratio: Annotated[Ratio | None, Flag("GCTimeRatio"), For(parallel=99, g1=12)] = None
     """Wanted application time over GC time. The heap grows when GC takes more."""
-    parallel_threads: Annotated[Threads | None, Flag("ParallelGCThreads"), For(g1=None)] = None
+    parallel_threads: Annotated[
+        Threads | None, Flag("ParallelGCThreads"), For(parallel=None, g1=None, shenandoah=None)
+    ] = None
     """Workers in a pause. Default: by the number of CPUs."""
-    concurrent_threads: Annotated[Threads | None, Flag("ConcGCThreads"), For(g1=None)] = None
+    concurrent_threads: Annotated[Threads | None, Flag("ConcGCThreads"), For(g1=None, zgc=None, shenandoah=None)] = None
     """Workers beside the application. Default: by the number of CPUs."""
-    dynamic_threads: Annotated[bool | None, Flag("UseDynamicNumberOfGCThreads"), For(g1=None)] = None
+    dynamic_threads: Annotated[
+        bool | None, Flag("UseDynamicNumberOfGCThreads"), For(parallel=None, g1=None, zgc=True)
+    ] = None
     """Use fewer workers when there is little to do. Default: on, unless `parallel_threads` is set."""
-    max_tenuring_threshold: Annotated[int | None, Field(ge=0, le=15), Flag("MaxTenuringThreshold"), For(g1=15)] = None
+    max_tenuring_threshold: Annotated[
+        int | None, Field(ge=0, le=15), Flag("MaxTenuringThreshold"), For(serial=15, parallel=15, g1=15, zgc=None)
+    ] = None
     """Young collections that an object survives, at most, before it is promoted."""
-    survivor_ratio: Annotated[Ratio | None, Flag("SurvivorRatio"), For(g1=8)] = None
+    survivor_ratio: Annotated[Ratio | None, Flag("SurvivorRatio"), For(serial=8, parallel=None, g1=8)] = None
     """Eden's size over a survivor space's."""
-    target_survivor_percent: Annotated[Percent | None, Flag("TargetSurvivorRatio"), For(g1=50)] = None
+    target_survivor_percent: Annotated[Percent | None, Flag("TargetSurvivorRatio"), For(serial=50, g1=50)] = None
     """The tenuring threshold falls when survivors fill more of their space."""
     disable_explicit: Annotated[bool, Flag("DisableExplicitGC")] = False
     """Ignore `System.gc()`."""
-    explicit_concurrent: Annotated[bool | None, Flag("ExplicitGCInvokesConcurrent"), For(g1=False)] = None
+    explicit_concurrent: Annotated[bool | None, Flag("ExplicitGCInvokesConcurrent"), For(g1=False, shenandoah=True)] = (
+        None
+    )
     """`System.gc()` runs a concurrent cycle, not a full collection."""
     young_min_percent: Annotated[Percent | None, Flag("G1NewSizePercent"), For(g1=5)] = None
     """Smallest young generation, of the committed heap."""
@@ -55,3 +73,27 @@ class Gc(Section):
     """Old regions in one mixed pause, at most, of the committed heap."""
     heap_waste_percent: Annotated[Percent | None, Flag("G1HeapWastePercent"), For(g1=5)] = None
     """Garbage that mixed pauses leave behind, of the committed heap."""
+    adaptive_size: Annotated[bool | None, Flag("UseAdaptiveSizePolicy"), For(parallel=True)] = None
+    """Resize the spaces and move the tenuring threshold by the cost of collections."""
+    overhead_limit: Annotated[bool | None, Flag("UseGCOverheadLimit"), For(parallel=True)] = None
+    """Give up when five full collections in a row take 98% of the time and leave under 2% free."""
+    generational: Annotated[bool | None, Flag("ZGenerational"), For(zgc=None)] = None
+    """Off by default on JDK 21. JDK 17 has only the single generation, and 25 only the two."""
+    young_threads: Annotated[Threads | None, Flag("ZYoungGCThreads"), For(zgc=None)] = None
+    """Most workers for the young generation. Default: `concurrent_threads`."""
+    old_threads: Annotated[Threads | None, Flag("ZOldGCThreads"), For(zgc=None)] = None
+    """Most workers for the old generation. Default: `concurrent_threads`."""
+    spike_tolerance: Annotated[Factor | None, Flag("ZAllocationSpikeTolerance"), For(zgc=None)] = None
+    """Cycles start early enough for this many times the allocation rate. Default: 2; 1 with a single generation."""
+    proactive: Annotated[bool | None, Flag("ZProactive"), For(zgc=True)] = None
+    """Collect without need, when that takes under 2% of the time."""
+    interval_s: Annotated[Span | None, Flag("ZCollectionInterval", "s"), For(zgc=None)] = None
+    """Collect the whole heap at least this often."""
+    index_distributor: Annotated[Distributor | None, Flag("ZIndexDistributorStrategy"), For(zgc=None)] = None
+    """How Concurrent Remap Roots finds the old pages. Default: `claim_tree` on JDK 21, `found_old` on 25."""
+    index_increment: Annotated[Increment | None, For(zgc=None)] = None
+    """How a worker claims an index. `plain` is not atomic, so workers may claim one twice. Default: `hotspot`."""
+    pacing: Annotated[bool | None, Flag("ShenandoahPacing"), For(shenandoah=True)] = None
+    """Hold allocation back to the pace of the cycle, so that the heap does not run out first."""
+    min_free_threshold_percent: Annotated[Percent | None, Flag("ShenandoahMinFreeThreshold"), For(shenandoah=10)] = None
+    """A cycle starts when less of the heap is free, whatever the allocation rate."""

@@ -3,7 +3,9 @@
 from typing import Annotated
 
 from sim.scenario.section import Flag, For, Section
-from sim.scenario.units import Percent, PositiveSize, Ratio
+from sim.scenario.units import MB, Percent, PositiveSize, Ratio
+
+_GENERATIONS = For(serial=None, parallel=None, g1=None)
 
 
 class Heap(Section):
@@ -15,25 +17,31 @@ class Heap(Section):
     """Heap at the start (`-Xms`). Default: `initial_ram_percent` of the memory."""
     min_bytes: Annotated[PositiveSize | None, Flag("MinHeapSize", "b")] = None
     """The heap never shrinks below this. Default: `initial` if that is set, else 8m."""
+    soft_max_bytes: Annotated[PositiveSize | None, Flag("SoftMaxHeapSize", "b"), For(zgc=None, shenandoah=None)] = None
+    """Cycles are timed to keep the heap below this. Default: `max`; 90% of a default `max` under generational ZGC."""
     max_ram_percent: Annotated[Percent, Flag("MaxRAMPercentage")] = 25
     """Sets `max` when that is unset."""
     initial_ram_percent: Annotated[Percent, Flag("InitialRAMPercentage")] = 1.5625
     """Sets `initial` when that is unset."""
-    young_min_bytes: Annotated[PositiveSize | None, Flag("NewSize", "b"), For(g1=None)] = None
+    young_min_bytes: Annotated[PositiveSize | None, Flag("NewSize", "b"), _GENERATIONS] = None
     """Smallest young generation. `-Xmn` sets this and `young_max`."""
-    young_max_bytes: Annotated[PositiveSize | None, Flag("MaxNewSize", "b"), For(g1=None)] = None
+    young_max_bytes: Annotated[PositiveSize | None, Flag("MaxNewSize", "b"), _GENERATIONS] = None
     """Largest young generation."""
-    new_ratio: Annotated[Ratio | None, Flag("NewRatio"), For(g1=None)] = None
+    new_ratio: Annotated[Ratio | None, Flag("NewRatio"), For(serial=2, parallel=2, g1=None)] = None
     """Old generation's size over the young one's."""
     region_size_bytes: Annotated[PositiveSize | None, Flag("G1HeapRegionSize", "b"), For(g1=None)] = None
     """A power of two. Default: a 2048th of `max`, from 1m to 32m."""
-    min_free_percent: Annotated[Percent | None, Flag("MinHeapFreeRatio"), For(g1=40)] = None
+    min_free_percent: Annotated[Percent | None, Flag("MinHeapFreeRatio"), For(serial=40, g1=40)] = None
     """After a whole-heap collection, the heap grows until this much of it is free."""
-    max_free_percent: Annotated[Percent | None, Flag("MaxHeapFreeRatio"), For(g1=70)] = None
+    max_free_percent: Annotated[Percent | None, Flag("MaxHeapFreeRatio"), For(serial=70, g1=70)] = None
     """After a whole-heap collection, the heap shrinks until at most this much is free."""
     pretouch: Annotated[bool, Flag("AlwaysPreTouch")] = False
     """Touch pages when they are committed, so that no thread faults on them later."""
     compressed_oops: Annotated[bool | None, Flag("UseCompressedOops")] = None
-    """4-byte references. Default: on below 32g."""
+    """4-byte references. Default: on below 32g, and never under ZGC."""
     compact_headers: Annotated[bool, Flag("UseCompactObjectHeaders")] = False
     """8-byte object headers, from JDK 25."""
+    metaspace_threshold_bytes: Annotated[PositiveSize, Flag("MetaspaceSize", "b")] = 21 * MB
+    """Class metadata that first causes a collection."""
+    metaspace_max_bytes: Annotated[PositiveSize | None, Flag("MaxMetaspaceSize", "b")] = None
+    """Class metadata beyond this is an OutOfMemoryError. Default: no limit."""

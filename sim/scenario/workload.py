@@ -91,6 +91,19 @@ class Polls(Section):
     """Share of the time that some thread is in such a stretch."""
 
 
+class Classes(Section):
+    """Class metadata, which lives in metaspace and causes collections as it grows."""
+
+    loaded_bytes: Size = 0
+    """Metadata of the program's own classes, which are never unloaded."""
+    loading_time_s: Span = 10
+    """They load evenly over this time from the start."""
+    churn_bytes_per_s: ByteRate = 0
+    """Metadata of generated classes that are soon dead."""
+    leak_bytes_per_s: ByteRate = 0
+    """Metadata of classes whose loaders leak."""
+
+
 class Requests(Section):
     """A service's traffic at load 1. It adds service and queueing time to the latency."""
 
@@ -129,6 +142,7 @@ class Workload(Section):
     """The program calls `System.gc()` with this period."""
     references: References = References()
     methods: Methods = Methods()
+    classes: Classes = Classes()
     polls: Polls = Polls()
     requests: Requests | None = None
 

@@ -28,8 +28,8 @@ class G1(Collector):
         self._cycle: MarkCycle | None = None
         self._last_pause_end_s = vm.env.now
 
-    @staticmethod
-    def geometry(scenario: Scenario) -> Geometry:
+    @classmethod
+    def geometry(cls, scenario: Scenario) -> Geometry:
         region_bytes = given(scenario.heap.region_size_bytes)
         return Geometry(region_bytes, large_above_bytes=region_bytes / 2)
 
@@ -155,8 +155,8 @@ class G1(Collector):
         result = vm.heap.compact(skip_denser_than)
         compact_s = prices.compact_s(result)
         yield from pause.work(
-            Phase("Roots", costs.mark_roots_s + costs.remark_s + costs.pause_setup_s, parallel=False),
-            Phase("Mark live objects", prices.thread_roots_s + prices.mark_s(result.live, costs.full_mark_object_s)),
+            Phase("Roots", prices.full_roots_s, parallel=False),
+            Phase("Mark live objects", prices.full_mark_s(result)),
             Phase("Prepare compaction", 0.2 * compact_s + before.total * costs.region_s),
             Phase("Adjust pointers", 0.55 * compact_s),
             Phase("Compact heap", 0.25 * compact_s),

@@ -68,15 +68,15 @@ class MarkCycle:
         marked = Work()
         with phases.named("Concurrent Mark"):
             with phases.named("Concurrent Mark From Roots"):
-                yield from phases.work([Phase("Roots", prices.costs.mark_roots_s)])
+                yield from phases.work(Phase("Roots", prices.costs.mark_roots_s))
                 while (
                     work := marking.step(self._collector.committed_bytes / _HEAP_BYTES_PER_OBJECT_IN_A_STEP)
                 ).objects:
-                    yield from phases.work([Phase("Trace", prices.mark_s(work))])
+                    yield from phases.work(Phase("Trace", prices.mark_s(work)))
                     marked += work
             census = yield from vm.vm_thread.execute("G1PauseRemark", self._remark(marking))
         rebuild = "Concurrent Rebuild Remembered Sets" + (" and Scrub Regions" if vm.scenario.jdk > 17 else "")
-        yield from phases.run(Phase(rebuild, marked.objects * prices.costs.rebuild_object_s))
+        yield from phases.run(Phase(rebuild, marked.objects * prices.costs.scan_object_s))
         yield from vm.vm_thread.execute("G1PauseCleanup", self._cleanup(census))
         yield from self._clear_bitmap(vm.heap.old_bytes + vm.heap.large_bytes)
 

@@ -111,14 +111,14 @@ class CohortHeap:
         self._died_old_bytes -= self._old.regions.live_by_class()
         return clocks_s
 
-    def _take_cards(self) -> float:
+    def take_cards(self) -> float:
         """Distinct cards that the stores since the last young collection have hit."""
         cards = max(1.0, (self.old_bytes + self.large_bytes) / CARD_BYTES)
         stores, self._old_to_young_stores = self._old_to_young_stores, 0.0
         return cards * -math.expm1(-stores / cards)
 
     def evacuate(self, order: Evacuation) -> Evacuated:
-        cards = self._take_cards()
+        cards = self.take_cards()
         eden, died_in_eden = self._eden.retire(self.geometry.region_bytes, self._catch_up())
         old = self._old.take(order.old_regions)
         old.age[:] = MAX_AGE + 1
@@ -145,7 +145,7 @@ class CohortHeap:
         # The originals in a region that failed stay behind as garbage, so there the copies are new bytes.
         self.freed_bytes += float(sources.used[copied_share == 1].sum() - copied_bytes.sum())
         if order.reclaim_large:
-            dead = self._large.dead(self._work_s, self._wall_clock())
+            dead, _ = self._large.split(self._work_s, self._wall_clock())
             self.freed_bytes += self._large.free({each for each in dead if not each.is_reference_array})
         young = self._young.regions
         return Evacuated(
@@ -191,25 +191,29 @@ class CohortHeap:
 
     def begin_marking(self) -> Marking:
         self._catch_up()
-        clump(self._old.regions, self._random)
-        dead = self._large.dead(self._work_s, self._wall_clock())
+        return self._snapshot(self._old)
+
+    def _snapshot(self, space: RegionSpace) -> CohortMarking:
+        clump(space.regions, self._random)
+        dead, large_work = self._large.split(self._work_s, self._wall_clock(), young=space is self._young)
 
         def release(region_bytes: float) -> None:
             self.freed_bytes += region_bytes + self._large.free(dead)
 
-        work = self._classes.work(self._old.regions.live_by_class()) + self._large.trace_work(dead)
-        return CohortMarking(self._old, work, release)
+        return CohortMarking(space, self._classes.work(space.regions.live_by_class()) + large_work, release)
 
-    def compact(self, skip_denser_than: float) -> Compacted:
+    def compact(self, skip_denser_than: float, dead_bytes: float = 0) -> Compacted:
         eden, _ = self._eden.retire(self.geometry.region_bytes, self._catch_up())
-        self._take_cards()
+        self.take_cards()
         self._died_old_bytes[:] = 0
-        regions = self._old.take() + self._young.take() + eden
+        old = self._old.take()
+        regions = old + self._young.take() + eden
         moves = regions.live_bytes() <= skip_denser_than * self.geometry.region_bytes
+        moves[: len(old)] &= np.cumsum(old.used - old.live_bytes()) >= dead_bytes - 1
         moved = regions.copies(moves.astype(float))
         self._old.adopt(regions[~moves])
         self._old.fill(moved)
-        dead = self._large.dead(self._work_s, self._wall_clock())
-        live = self._classes.work(regions.live_by_class()) + self._large.trace_work(dead)
+        dead, large_work = self._large.split(self._work_s, self._wall_clock())
+        live = self._classes.work(regions.live_by_class()) + large_work
         self.freed_bytes += float(regions.used[moves].sum() - moved.used.sum()) + self._large.free(dead)
         return Compacted(live, self._classes.work(moved.live_by_class()))

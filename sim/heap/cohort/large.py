@@ -21,6 +21,8 @@ class LargeObject:
     is_reference_array: bool
     on_wall: bool
     dies_at_s: float
+    young_age: int | None = None
+    """Young cycles survived, while a relocating collector counts it as young."""
 
     def is_dead(self, work_s: float, wall_s: float) -> bool:
         return self.dies_at_s <= (wall_s if self.on_wall else work_s)
@@ -78,6 +80,7 @@ class LargeObjects:
         self._planned: list[tuple[float, _Source]] = []
         self._blocked: _Source | None = None
         self.objects: list[LargeObject] = []
+        self.age_at_birth: int | None = None
         self.used_bytes = 0
 
     def plan(self, activity: Activity, allowance: Allowance, small: Stint, small_bytes_per_s: float) -> Stint:
@@ -127,17 +130,17 @@ class LargeObjects:
         return self._add(self._blocked.take(work_s, wall_s))
 
     def _add(self, born: LargeObject) -> int:
+        born.young_age = self.age_at_birth
         self.objects.append(born)
         self.used_bytes += born.footprint_bytes
         return born.footprint_bytes
 
-    def dead(self, work_s: float, wall_s: float) -> set[LargeObject]:
-        return {each for each in self.objects if each.is_dead(work_s, wall_s)}
-
-    def trace_work(self, dead: set[LargeObject]) -> Work:
-        """Marking visits a reference array slot by slot, and anything else once."""
-        live = [each for each in self.objects if each not in dead]
-        return Work(sum(each.footprint_bytes for each in live), len(live), sum(each.references for each in live))
+    def split(self, work_s: float, wall_s: float, young: bool = False) -> tuple[set[LargeObject], Work]:
+        """One generation's dead objects, and the work of marking the others: a reference array slot by slot."""
+        members = [each for each in self.objects if (each.young_age is not None) == young]
+        dead = {each for each in members if each.is_dead(work_s, wall_s)}
+        live = [each for each in members if each not in dead]
+        return dead, Work(sum(each.footprint_bytes for each in live), len(live), sum(each.references for each in live))
 
     def free(self, dead: set[LargeObject]) -> int:
         """Returns the bytes freed, which leave out objects that were freed before."""

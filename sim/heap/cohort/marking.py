@@ -6,7 +6,7 @@ import numpy as np
 
 from sim.heap.cohort.regions import Regions
 from sim.heap.cohort.space import RegionSpace
-from sim.heap.interface import Census, Work
+from sim.heap.interface import Census, Floats, Work
 
 # Related objects are allocated together and die together, so a region keeps at least this much alive, or nothing.
 CLUMP_BYTES = 16 * 1024
@@ -25,7 +25,9 @@ class CohortMarking:
         self._left = work
         self._release = release
         self._ids = space.regions.ids.copy()
-        self._garbage_bytes = space.regions.used - space.regions.live_bytes()
+        live_bytes = space.regions.live_bytes()
+        self._garbage_bytes = space.regions.used - live_bytes
+        self.live_bytes_by_age: Floats = np.bincount(space.regions.age.astype(int), live_bytes, 1).astype(float)
 
     def step(self, max_objects: float) -> Work:
         share = min(1.0, max_objects / self._left.objects) if self._left.objects else 1.0

@@ -1,7 +1,7 @@
 """What collectors' work costs. gc.yaml has each platform's figures."""
 
 from sim.scenario.section import Section
-from sim.scenario.units import Duration, Share
+from sim.scenario.units import Duration, Factor, Share
 
 
 class Inlined(Section):
@@ -13,6 +13,14 @@ class Inlined(Section):
     """Called once per reference field of an object that is copied or marked."""
     mark_in_bitmap: bool
     """Called once per object that is marked."""
+    claim_index: bool
+    """The 5 small functions that claim and visit each index of ZGC's page table."""
+    last_level_count: bool
+    """`calculate_last_level_count` and `level_to_last_level_count_coverage`: 7 calls per index of the claim tree."""
+    levels_size: bool
+    """15 calls per index of the claim tree."""
+    level_multiplier: bool
+    """15 calls per index of the claim tree."""
 
 
 class GcCosts(Section):
@@ -44,14 +52,36 @@ class GcCosts(Section):
     """Marking one object beside the application."""
     remark_s: Duration
     """Reference processing and class unloading at the end of marking."""
-    rebuild_object_s: Duration
-    """Scanning one live object to rebuild remembered sets."""
+    scan_object_s: Duration
+    """Scanning one live object in address order, to rebuild remembered sets or update references."""
     bitmap_mb_s: Duration
     """Clearing the mark bitmap of 1m of heap."""
     full_mark_object_s: Duration
     """Marking one object in a full collection."""
     compact_object_s: Duration
     """Forwarding, adjusting and moving one object in a full collection, apart from its bytes."""
+    card_table_mb_s: Duration
+    """Looking through the card table of 1m of old generation, under Serial and Parallel."""
+    walk_mb_s: Duration
+    """Stepping over the dead objects in 1m of heap, in Serial's full collection."""
+    brief_pause_s: Duration
+    """A pause that only changes the phase of a concurrent collector."""
+    zgc_marking: Factor
+    """ZGC's marking, which also heals pointers, over `mark_object`."""
+    zgc_young_marking: Factor
+    """The same in the young generation, whose live objects are scattered among dead ones."""
+    relocation: Factor
+    """Copying one object in address order beside the application, over `copy_object`."""
+    slot_read_s: Duration
+    """Reading the next word of a table."""
+    atomic_add_s: Duration
+    """HotSpot's atomic add, on a cache line that no other worker uses."""
+    relaxed_add_s: Duration
+    """The same with no ordering at all."""
+    plain_add_s: Duration
+    """An increment that is not atomic."""
+    shared_line_s: Duration
+    """What an increment costs more when another worker uses its cache line."""
     touch_mb_s: Duration
     """Page faults on the first use of 1m of memory."""
     call_s: Duration

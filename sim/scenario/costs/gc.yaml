@@ -16,17 +16,36 @@ linux-x64:
   mark_roots: {value: 3.3ms, measured: validation/measure_costs.py}
   mark_object: {value: 70ns, assumed: 'half a cache miss, since the marker prefetches'}
   remark: {value: 1.1ms, measured: validation/measure_costs.py}
-  rebuild_object: {value: 30ns, assumed: a scan in address order}
+  scan_object: {value: 30ns, assumed: a scan in address order}
   bitmap_mb: {value: 2us, assumed: 16k of bitmap cleared at 8 GB/s}
   full_mark_object: {value: 70ns, assumed: as mark_object}
   compact_object: {value: 55ns, assumed: three passes in address order}
   touch_mb: {value: 1.35ms, measured: validation/measure_costs.py}
-  call: {value: 1ns, assumed: 'a call, a return and spills: three or four cycles'}
+  card_table_mb: {value: 500ns, assumed: 2k of cards read at 4 GB/s}
+  walk_mb: {value: 200us, assumed: about 10ns per dead object}
+  brief_pause: {value: 20us, assumed: about what the recorded ZGC pauses take}
+  zgc_marking: {value: 1.6, assumed: about the ratio of ZGC's marking to G1's in the recordings}
+  zgc_young_marking: {value: 2.5, assumed: about the ratio of ZGC's young marking to G1's marking in the recordings}
+  relocation: {value: 0.5, assumed: a walk in address order misses the cache half as often}
+  slot_read: {value: 0.5ns, assumed: memory read in order at 16 GB/s}
+  atomic_add: {value: 3.65ns, published: 'calibrated to 8.3ns per index, at a cost_scale of 2, in https://bugs.openjdk.org/browse/JDK-8357533'}
+  relaxed_add: {value: 3.65ns, assumed: the same instruction on x86-64}
+  plain_add: {value: 0.3ns, assumed: one cycle}
+  shared_line: {value: 30ns, assumed: a cache line moving between cores}
+  call: {value: 0.37ns, published: 'calibrated to 37 calls in 27.5ns, at a cost_scale of 2, in https://bugs.openjdk.org/browse/JDK-8357533'}
   inlined.copy_to_survivor: {value: true, assumed: HotSpot marks it for inlining}
   inlined.visit_reference: {value: true, assumed: HotSpot marks it for inlining}
   inlined.mark_in_bitmap: {value: true, assumed: HotSpot marks it for inlining}
+  inlined.claim_index: {value: true, assumed: HotSpot marks them for inlining}
+  inlined.last_level_count: {value: true, published: 'https://bugs.openjdk.org/browse/JDK-8357533'}
+  inlined.levels_size: {value: true, published: 'https://bugs.openjdk.org/browse/JDK-8357533'}
+  inlined.level_multiplier: {value: true, published: 'https://bugs.openjdk.org/browse/JDK-8357533'}
 windows-x64:
+  inlined.last_level_count: {value: false, published: 'https://bugs.openjdk.org/browse/JDK-8357533'}
+  inlined.levels_size: {value: false, published: 'https://bugs.openjdk.org/browse/JDK-8357533'}
+  inlined.level_multiplier: {value: false, published: 'https://bugs.openjdk.org/browse/JDK-8357533'}
   worker_start: {value: 30us, assumed: waking a thread through a kernel semaphore is slower than through a futex}
   touch_mb: {value: 1.9ms, assumed: demand-zero faults are slower than on Linux}
 macos-aarch64:
   touch_mb: {value: 500us, assumed: 16k pages fault a quarter as often as 4k pages}
+  relaxed_add: {value: 2ns, assumed: an AArch64 add with neither acquire nor release}

@@ -1,0 +1,1 @@
+"""What ZGC and Shenandoah share: collecting while the application runs, and sometimes outrun by it."""

@@ -1,0 +1,133 @@
+"""The memory accounting and the polling thread of a collector that runs beside the application."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, cast
+
+import simpy
+
+from sim.events import Pause, Stall
+from sim.gc.collector import Collector, Vm
+from sim.gc.concurrent.history import AllocationHistory
+from sim.heap.interface import Allowance, RelocatingHeap
+from sim.machine.safepoint import Result, Steps
+from sim.scenario.ergonomics import given
+
+_FEWEST_LOOKS, _MOST_LOOKS = 8, 256  # per heap's worth of allocation
+
+
+@dataclass(frozen=True, slots=True)
+class NextLook:
+    """No rule can start a cycle before so much more is allocated, or so much time has passed."""
+
+    slack_bytes: float = math.inf
+    slack_s: float = math.inf
+
+
+class ConcurrentCollector(Collector):
+    """HotSpot polls its rules many times a second. Here the polls that cannot fire are skipped."""
+
+    relocates = True
+
+    def __init__(self, vm: Vm, poll_s: float) -> None:
+        super().__init__(vm)
+        self.heap = cast(RelocatingHeap, vm.heap)
+        self.max_bytes = given(vm.scenario.heap.max_bytes)
+        self.soft_max_bytes = vm.scenario.heap.soft_max_bytes or self.max_bytes
+        self.history = AllocationHistory(vm.env.now, vm.heap.allocated_bytes)
+        self.pending_bytes: dict[object, float] = {}
+        """Regions that the heap has already emptied, and that their cycle's workers have yet to get through."""
+        self._committed_bytes = given(vm.scenario.heap.initial_bytes)
+        self._look_at_bytes = math.inf
+        self._look = vm.env.event()
+        self._freed = vm.env.event()
+        vm.env.process(self._poll(poll_s))
+
+    @abstractmethod
+    def consider(self) -> NextLook:
+        """Start a cycle if a rule says so."""
+
+    @abstractmethod
+    def wait_for_room(self, wanted_bytes: float) -> Steps[bool]:
+        """The heap is full. False is OutOfMemoryError."""
+
+    @property
+    def used_bytes(self) -> float:
+        return min(self.heap.occupied_bytes + sum(self.pending_bytes.values()), self.max_bytes)
+
+    @property
+    def free_bytes(self) -> float:
+        """What the application can still allocate."""
+        return self.max_bytes - self.used_bytes
+
+    @property
+    def committed_bytes(self) -> int:
+        geometry = self.heap.geometry
+        self._committed_bytes = max(self._committed_bytes, geometry.regions(self.used_bytes) * geometry.region_bytes)
+        return self._committed_bytes
+
+    def allowance(self) -> Allowance:
+        self.history.add(self.vm.env.now, self.heap.allocated_bytes)
+        room_bytes = min(self.free_bytes, self._look_at_bytes - self.heap.allocated_bytes)
+        return Allowance(room_bytes, room_bytes, room_bytes)
+
+    def make_room(self, large_bytes: int) -> Steps[bool]:
+        self.history.add(self.vm.env.now, self.heap.allocated_bytes)
+        if self.heap.allocated_bytes + large_bytes >= self._look_at_bytes - 1:
+            self.look_soon()
+        wanted_bytes = max(large_bytes, 1024)
+        if self.free_bytes >= wanted_bytes:
+            return True
+        began_s = self.vm.env.now
+        found = yield from self.wait_for_room(max(wanted_bytes, self.heap.geometry.region_bytes / 2))
+        self.vm.emit(Stall(time_s=self.vm.env.now, thread="main", duration_s=self.vm.env.now - began_s))
+        return found
+
+    def catch_up(self) -> None:
+        """Bring the heap and the history up to this moment."""
+        self.vm.interrupt_mutators()
+        self.history.add(self.vm.env.now, self.heap.allocated_bytes)
+
+    def look_soon(self) -> None:
+        self._look_at_bytes = math.inf
+        if not self._look.triggered:
+            self._look.succeed()
+
+    def announce_room(self) -> None:
+        """Memory was freed, or a cycle ended without freeing any."""
+        self._freed.succeed()
+        self._freed = self.vm.env.event()
+
+    def next_announcement(self) -> simpy.Event:
+        return self._freed
+
+    def _poll(self, poll_s: float) -> Steps[None]:
+        env = self.vm.env
+        while True:
+            self.catch_up()
+            self._look = env.event()
+            look = self.consider()
+            # Half the slack, since the rate that it was worked out from may rise meanwhile.
+            step_bytes = min(
+                max(look.slack_bytes / 2, self.soft_max_bytes / _MOST_LOOKS), self.soft_max_bytes / _FEWEST_LOOKS
+            )
+            self._look_at_bytes = self.heap.allocated_bytes + step_bytes if look.slack_bytes < math.inf else math.inf
+            yield self._look | env.timeout(max(look.slack_s, poll_s)) if look.slack_s < math.inf else self._look
+            yield env.timeout(-env.now % poll_s)
+
+    def brief_pause(self, gc_id: int, name: str, action: Callable[[], Result], **details: Any) -> Steps[Result]:
+        """Stop the world to change phase. `details` are further fields of `Pause`."""
+
+        def operation() -> Steps[Result]:
+            began_s, cpu_s = self.vm.env.now, self.vm.prices.costs.brief_pause_s
+            result = action()
+            yield self.vm.cpus.run("gc_pause", cpu_s)
+            now_s = self.vm.env.now
+            self.vm.emit(
+                Pause(time_s=now_s, gc_id=gc_id, name=name, duration_s=now_s - began_s, cpu_s=cpu_s, **details)
+            )
+            return result
+
+        return (yield from self.vm.vm_thread.execute(name.replace(" ", ""), operation()))

@@ -1,0 +1,40 @@
+"""How much had been allocated by when. Rate samples are read off it afterwards, so they cost no events."""
+
+from collections import deque
+
+import numpy as np
+
+from sim.heap.interface import Floats
+
+_POINTS = 256
+
+
+class AllocationHistory:
+    def __init__(self, now_s: float, allocated_bytes: float) -> None:
+        self._times_s, self._bytes = deque([now_s], _POINTS), deque([allocated_bytes], _POINTS)
+
+    def add(self, now_s: float, allocated_bytes: float) -> None:
+        times_s, totals = self._times_s, self._bytes
+        if len(times_s) > 2 and now_s > times_s[-2]:
+            # A point that the line between its neighbours nearly meets is dropped, so that the history reaches far back.
+            on_line_bytes = totals[-2] + (allocated_bytes - totals[-2]) * (times_s[-1] - times_s[-2]) / (
+                now_s - times_s[-2]
+            )
+            if abs(totals[-1] - on_line_bytes) <= min(0.002 * (allocated_bytes - totals[-2]), 1 << 20):
+                times_s.pop(), totals.pop()
+        times_s.append(now_s)
+        totals.append(allocated_bytes)
+
+    @property
+    def oldest(self) -> tuple[float, float]:
+        return self._times_s[0], self._bytes[0]
+
+    @property
+    def total_bytes(self) -> float:
+        return self._bytes[-1]
+
+    def bytes_at(self, times_s: Floats) -> Floats:
+        return np.interp(times_s, self._times_s, self._bytes)
+
+    def times_at(self, totals_bytes: Floats) -> Floats:
+        return np.interp(totals_bytes, self._bytes, self._times_s)

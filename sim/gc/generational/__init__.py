@@ -1,0 +1,1 @@
+"""Serial and Parallel: a young and an old generation, each collected in a pause."""

@@ -1,0 +1,174 @@
+"""The pauses that Serial and Parallel share. Each adds its own sizing, and its own idea of when to collect in full."""
+
+from abc import abstractmethod
+from typing import ClassVar
+
+from sim.events import Space
+from sim.gc.averages import WeightedAverage
+from sim.gc.collector import Collector, Vm
+from sim.gc.gang import Phase
+from sim.gc.generational.spaces import Spaces
+from sim.gc.records import OpenPause
+from sim.heap.interface import Allowance, Compacted, Evacuated, Evacuation, Geometry
+from sim.machine.safepoint import Steps
+from sim.scenario.ergonomics import given
+from sim.scenario.model import Scenario
+from sim.scenario.units import KB, MB
+
+ALLOCATION_FAILURE = "Allocation Failure"
+_SMALLEST_BUFFER_BYTES = 64 * KB  # assumed: with less room in eden than this, no thread can go on
+_DEAD_SPACE = 0.05
+
+
+class GenerationalCollector(Collector):
+    direct_to_old_share: ClassVar[float]
+    """Objects larger than this share of eden are allocated in the old generation."""
+
+    def __init__(self, vm: Vm) -> None:
+        super().__init__(vm)
+        self.spaces = self.lay_out(vm.scenario)
+        self.tenuring_threshold = given(vm.scenario.gc.max_tenuring_threshold)
+        self.promoted_bytes = WeightedAverage(10, padding=3)
+        self.full_pauses = 0
+        self._cover_old()
+
+    @staticmethod
+    @abstractmethod
+    def lay_out(scenario: Scenario) -> Spaces: ...
+
+    @abstractmethod
+    def collect(self) -> Steps[None]:
+        """At a safepoint after a failed allocation: a young pause, a full one, or both."""
+
+    @abstractmethod
+    def after_young(self, result: Evacuated, pause: OpenPause) -> None: ...
+
+    @abstractmethod
+    def after_full(self, cause: str, pause: OpenPause) -> None: ...
+
+    @abstractmethod
+    def full_phases(self, result: Compacted, before_bytes: float) -> list[Phase]: ...
+
+    def workers(self) -> int:
+        return 1
+
+    def gives_up(self) -> bool:
+        return False
+
+    @classmethod
+    def geometry(cls, scenario: Scenario) -> Geometry:
+        """These collectors have no regions, so the heap only gets a grain that is fine enough."""
+        spaces = cls.lay_out(scenario)
+        spaces.resize_young(
+            spaces.young_max_bytes, spaces.survivor_bytes * spaces.young_max_bytes / spaces.young_min_bytes
+        )
+        grain_bytes = max(64 * KB, 1 << (given(scenario.heap.max_bytes) // 1024).bit_length())
+        return Geometry(grain_bytes, spaces.eden_bytes * cls.direct_to_old_share)
+
+    @property
+    def committed_bytes(self) -> int:
+        """As HotSpot reports it, without the empty survivor space."""
+        return self.spaces.eden_bytes + self.spaces.survivor_bytes + self.spaces.old_bytes
+
+    @property
+    def tenured_bytes(self) -> float:
+        """What a full collection could not fit into the old generation is part of this, and lies in eden."""
+        return self.vm.heap.old_bytes + self.vm.heap.large_bytes
+
+    @property
+    def _eden_used_bytes(self) -> float:
+        return self.vm.heap.eden_bytes + max(0.0, self.tenured_bytes - self.spaces.old_max_bytes)
+
+    def old_can_take_promotion(self, old_capacity_bytes: int) -> bool:
+        young_bytes = self.vm.heap.eden_bytes + self.vm.heap.survivor_bytes
+        return min(self.promoted_bytes.padded, young_bytes) < old_capacity_bytes - self.tenured_bytes
+
+    def _cover_old(self) -> None:
+        self.spaces.resize_old(max(self.spaces.old_bytes, self.tenured_bytes))
+
+    def allowance(self) -> Allowance:
+        self._cover_old()
+        small_bytes = self.spaces.eden_bytes - self._eden_used_bytes
+        large_bytes = max(0.0, self.spaces.old_bytes - self.tenured_bytes)
+        return Allowance(small_bytes, large_bytes, small_bytes + large_bytes)
+
+    def _has_room(self, large_bytes: int) -> bool:
+        if large_bytes:
+            return self.tenured_bytes + large_bytes <= self.spaces.old_max_bytes
+        return self.spaces.eden_bytes - self._eden_used_bytes >= _SMALLEST_BUFFER_BYTES
+
+    def make_room(self, large_bytes: int) -> Steps[bool]:
+        if large_bytes and self._has_room(large_bytes):
+            return True
+        return (yield from self.vm.vm_thread.execute("CollectForAllocation", self._collect_for_allocation(large_bytes)))
+
+    def _collect_for_allocation(self, large_bytes: int) -> Steps[bool]:
+        yield from self.full_pause(ALLOCATION_FAILURE) if large_bytes else self.collect()
+        if not self._has_room(large_bytes):
+            self.spaces.resize_young(self.spaces.young_max_bytes, self.spaces.survivor_bytes)
+        if not self._has_room(large_bytes):
+            yield from self.full_pause(ALLOCATION_FAILURE, leave_dead_space=False)
+        return self._has_room(large_bytes) and not self.gives_up()
+
+    def trace_whole_heap(self, cause: str) -> Steps[None]:
+        yield from self.vm.vm_thread.execute(
+            "CollectFull", self.full_pause(cause, leave_dead_space=cause != "System.gc()")
+        )
+
+    def young_pause(self) -> Steps[bool]:
+        """False if promotion failed, which only a full collection mends."""
+        vm, spaces, prices, costs = self.vm, self.spaces, self.vm.prices, self.vm.prices.costs
+        pause, before = OpenPause(self, workers=self.workers()), self._occupancy()
+        threshold, used_bytes = self.tenuring_threshold, vm.heap.used_bytes
+        old_room_bytes = max(0.0, spaces.old_max_bytes - self.tenured_bytes)
+        result = vm.heap.evacuate(Evacuation(threshold, spaces.survivor_bytes, spaces.survivor_bytes + old_room_bytes))
+        failed = result.failed.objects > 0 or self.tenured_bytes > spaces.old_max_bytes
+        cards_s = before[2] / MB * costs.card_table_mb_s + result.cards * costs.card_scan_s
+        copy_s = (
+            prices.copy_s(result.copied)
+            + prices.failure_s(result)
+            + vm.pages.touch(used_bytes + result.copied.size_bytes)
+        )
+        yield from pause.work(
+            Phase("Prepare", costs.pause_setup_s, parallel=False),
+            Phase("Scavenge", costs.vm_roots_s + prices.thread_roots_s + cards_s + copy_s),
+        )
+        self._cover_old()
+        self.promoted_bytes.add(result.promoted_bytes, zero_is_typical=False)
+        if not failed:
+            self.after_young(result, pause)
+        pause.close(
+            "Young",
+            cause=ALLOCATION_FAILURE,
+            evacuation_failed=failed,
+            copied_bytes=round(result.copied.size_bytes),
+            promoted_bytes=round(result.promoted_bytes),
+            tenuring_threshold=threshold,
+            **self._spaces(before),
+        )
+        return not failed
+
+    def dead_space_bytes(self) -> float:
+        """Garbage that a full collection may leave at the bottom of the old generation, rather than move all above it."""
+        return _DEAD_SPACE * self.spaces.old_bytes
+
+    def full_pause(self, cause: str, leave_dead_space: bool = True) -> Steps[None]:
+        vm = self.vm
+        pause, before, used_bytes = OpenPause(self, workers=self.workers()), self._occupancy(), vm.heap.used_bytes
+        self.full_pauses += 1
+        result = vm.heap.compact(1, self.dead_space_bytes() if leave_dead_space else 0)
+        yield from pause.work(
+            Phase("Roots", vm.prices.full_roots_s, parallel=False), *self.full_phases(result, used_bytes)
+        )
+        self.after_full(cause, pause)
+        vm.pages.release_above(self.committed_bytes)
+        vm.unload()
+        pause.close("Full", cause=cause, copied_bytes=round(result.moved.size_bytes), **self._spaces(before))
+
+    def _occupancy(self) -> tuple[float, float, float]:
+        return self._eden_used_bytes, self.vm.heap.survivor_bytes, min(self.tenured_bytes, self.spaces.old_max_bytes)
+
+    def _spaces(self, before: tuple[float, float, float]) -> dict[str, Space]:
+        capacities = self.spaces.eden_bytes, self.spaces.survivor_bytes, self.spaces.old_bytes
+        rows = zip(("eden", "survivor", "old"), before, self._occupancy(), capacities, strict=True)
+        return {name: Space(round(was), round(now), capacity) for name, was, now, capacity in rows}

@@ -1,0 +1,73 @@
+"""The Parallel collector."""
+
+from sim.gc.collector import Vm
+from sim.gc.gang import Phase
+from sim.gc.generational.adaptive import AdaptiveSizes
+from sim.gc.generational.collector import ALLOCATION_FAILURE, GenerationalCollector
+from sim.gc.generational.spaces import Spaces
+from sim.gc.records import OpenPause
+from sim.gc.sizing import ActiveWorkers
+from sim.heap.interface import Compacted, Evacuated
+from sim.machine.safepoint import Steps
+from sim.scenario.model import Scenario
+from sim.scenario.units import KB
+
+_FIRST_TENURING_THRESHOLD = 7
+_COMPACT_FULLY_EVERY = 20
+_OVERHEAD_TIME, _OVERHEAD_FREE, _OVERHEAD_FULLS = 0.98, 0.02, 5
+
+
+class Parallel(GenerationalCollector):
+    direct_to_old_share = 0.5
+
+    def __init__(self, vm: Vm) -> None:
+        super().__init__(vm)
+        self.tenuring_threshold = min(self.tenuring_threshold, _FIRST_TENURING_THRESHOLD)
+        self._sizes = AdaptiveSizes(vm.scenario, self.spaces, vm.env.now)
+        self._workers = ActiveWorkers(vm.scenario)
+        self._futile_fulls = 0
+
+    @staticmethod
+    def lay_out(scenario: Scenario) -> Spaces:
+        ratio = scenario.gc.survivor_ratio
+        return Spaces(scenario, 512 * KB, young_per_survivor=ratio + 2 if ratio else 8)
+
+    def workers(self) -> int:
+        return self._workers.choose(self.committed_bytes)
+
+    def collect(self) -> Steps[None]:
+        jdk = self.vm.scenario.jdk
+        # JDK 17 collects in full before it lets the old generation grow.
+        safe = self.old_can_take_promotion(self.spaces.old_bytes if jdk == 17 else self.spaces.old_max_bytes)
+        if not (safe and (yield from self.young_pause())):
+            yield from self.full_pause(ALLOCATION_FAILURE if jdk == 25 else "Ergonomics")
+
+    def dead_space_bytes(self) -> float:
+        """Before 25 the allowance is 1%, by a rule that is taken here to be the same."""
+        if self.full_pauses % _COMPACT_FULLY_EVERY == 0 or self.tenured_bytes > self.spaces.old_max_bytes:
+            return 0
+        return super().dead_space_bytes() * (1 if self.vm.scenario.jdk == 25 else 0.2)
+
+    def full_phases(self, result: Compacted, before_bytes: float) -> list[Phase]:
+        prices = self.vm.prices
+        return [Phase("Marking Phase", prices.full_mark_s(result)), Phase("Compaction Phase", prices.compact_s(result))]
+
+    def after_young(self, result: Evacuated, pause: OpenPause) -> None:
+        survived_bytes = self.vm.heap.survivor_bytes
+        overflowed = survived_bytes >= 0.999 * self.spaces.survivor_bytes
+        survived_bytes += result.promoted_bytes * overflowed
+        self.tenuring_threshold = self._sizes.after_young(
+            pause.began_s, self.vm.env.now, survived_bytes, overflowed, self.tenuring_threshold
+        )
+        self._futile_fulls = 0
+
+    def after_full(self, cause: str, pause: OpenPause) -> None:
+        spaces, sizes, live_bytes = self.spaces, self._sizes, self.tenured_bytes
+        sizes.after_full(pause.began_s, self.vm.env.now, live_bytes, self.promoted_bytes.padded, cause != "System.gc()")
+        spaces.resize_old(max(spaces.old_bytes, live_bytes))
+        # What the old generation cannot hold lies in eden, so this much live data leaves both nearly full.
+        nearly_full = sizes.old_live_bytes.mean > spaces.old_max_bytes + (1 - _OVERHEAD_FREE) * spaces.eden_bytes
+        self._futile_fulls = self._futile_fulls + 1 if nearly_full and sizes.gc_share > _OVERHEAD_TIME else 0
+
+    def gives_up(self) -> bool:
+        return bool(self.vm.scenario.gc.overhead_limit) and self._futile_fulls >= _OVERHEAD_FULLS

@@ -1,0 +1,81 @@
+"""The Serial collector."""
+
+from sim.gc.collector import Vm
+from sim.gc.gang import Phase
+from sim.gc.generational.collector import ALLOCATION_FAILURE, GenerationalCollector
+from sim.gc.generational.spaces import Spaces
+from sim.gc.records import OpenPause
+from sim.gc.sizing import SHRINK_STEPS, capacity_for, tenuring_threshold
+from sim.heap.interface import Compacted, Evacuated
+from sim.machine.safepoint import Steps
+from sim.scenario.ergonomics import given
+from sim.scenario.model import Scenario
+from sim.scenario.units import KB, MB
+
+_YOUNG_BYTES_PER_THREAD = 5320
+_LEAST_OLD_FREE_BYTES = 10_000
+_COMPACT_FULLY_EVERY = 4
+
+
+class Serial(GenerationalCollector):
+    direct_to_old_share = 1
+
+    def __init__(self, vm: Vm) -> None:
+        super().__init__(vm)
+        self._shrinks = 0
+        self._old_before_pause_bytes = self.spaces.old_bytes
+
+    @staticmethod
+    def lay_out(scenario: Scenario) -> Spaces:
+        return Spaces(scenario, 64 * KB, young_per_survivor=given(scenario.gc.survivor_ratio) + 2)
+
+    def collect(self) -> Steps[None]:
+        spaces, before_25 = self.spaces, self.vm.scenario.jdk < 25
+        self._old_before_pause_bytes = spaces.old_bytes
+        if self.old_can_take_promotion(spaces.old_max_bytes):
+            promoted_all = yield from self.young_pause()
+            old_is_short = (
+                spaces.old_bytes > self._old_before_pause_bytes
+                or spaces.old_bytes - self.tenured_bytes < _LEAST_OLD_FREE_BYTES
+            )
+            if promoted_all and not (before_25 and old_is_short):
+                return
+        elif before_25:  # these find out only inside a young pause that it is unsafe
+            pause = OpenPause(self)
+            yield from pause.work(Phase("Prepare", self.vm.prices.costs.brief_pause_s))
+            pause.close("Young", cause=ALLOCATION_FAILURE)
+        yield from self.full_pause(ALLOCATION_FAILURE)
+
+    def dead_space_bytes(self) -> float:
+        return super().dead_space_bytes() if self.full_pauses % _COMPACT_FULLY_EVERY else 0
+
+    def full_phases(self, result: Compacted, before_bytes: float) -> list[Phase]:
+        prices = self.vm.prices
+        compact_s, walk_s = (
+            prices.compact_s(result),
+            (before_bytes - result.live.size_bytes) / MB * prices.costs.walk_mb_s,
+        )
+        return [
+            Phase("Mark live objects", prices.full_mark_s(result)),
+            Phase("Compute new object addresses", 0.25 * compact_s + max(0.0, walk_s)),
+            Phase("Adjust pointers", 0.5 * compact_s),
+            Phase("Move objects", 0.25 * compact_s),
+        ]
+
+    def after_young(self, result: Evacuated, pause: OpenPause) -> None:
+        self.tenuring_threshold = tenuring_threshold(self.vm.scenario, result.bytes_by_age, self.spaces.survivor_bytes)
+
+    def after_full(self, cause: str, pause: OpenPause) -> None:
+        """The old generation is sized by its free share, and the young one after the old."""
+        scenario, spaces = self.vm.scenario, self.spaces
+        least_bytes, most_bytes = capacity_for(scenario, self.tenured_bytes)
+        old_bytes = min(spaces.old_bytes, self._old_before_pause_bytes)  # growth within this safepoint is undone
+        excess_bytes = max(0.0, old_bytes - max(most_bytes, spaces.old_min_bytes))
+        spaces.resize_old(max(old_bytes - SHRINK_STEPS[self._shrinks] * excess_bytes, least_bytes))
+        self._shrinks = min(self._shrinks + 1, len(SHRINK_STEPS) - 1) if excess_bytes else 0
+        self._old_before_pause_bytes = spaces.old_bytes
+        young_bytes = (
+            spaces.old_bytes / given(scenario.heap.new_ratio) + _YOUNG_BYTES_PER_THREAD * scenario.workload.threads
+        )
+        young_bytes = min(max(young_bytes, spaces.young_min_bytes), spaces.young_max_bytes)
+        spaces.resize_young(young_bytes, young_bytes / (given(scenario.gc.survivor_ratio) + 2))

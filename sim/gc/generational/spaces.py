@@ -1,0 +1,35 @@
+"""The capacities of eden, the two survivor spaces and the old generation."""
+
+from sim.scenario.ergonomics import given
+from sim.scenario.model import Scenario
+
+
+class Spaces:
+    def __init__(self, scenario: Scenario, alignment_bytes: int, young_per_survivor: int) -> None:
+        heap, self._alignment_bytes = scenario.heap, alignment_bytes
+        max_bytes, initial_bytes = given(heap.max_bytes), given(heap.initial_bytes)
+        young_share, least_bytes = 1 / (given(heap.new_ratio) + 1), 3 * alignment_bytes
+        young_max_bytes = heap.young_max_bytes or max(max_bytes * young_share, heap.young_min_bytes or 0)
+        self.young_max_bytes = self.aligned(min(max(young_max_bytes, least_bytes), max_bytes - alignment_bytes))
+        young_bytes = (
+            young_max_bytes if initial_bytes == max_bytes else heap.young_min_bytes or initial_bytes * young_share
+        )
+        self.young_min_bytes = min(self.aligned(max(young_bytes, least_bytes)), self.young_max_bytes)
+        self.old_max_bytes = max_bytes - self.young_max_bytes
+        self.old_bytes = self.old_min_bytes = min(
+            max(initial_bytes - self.young_min_bytes, alignment_bytes), self.old_max_bytes
+        )
+        self.resize_young(self.young_min_bytes, self.young_min_bytes / young_per_survivor)
+
+    def aligned(self, size_bytes: float) -> int:
+        return max(1, int(size_bytes // self._alignment_bytes)) * self._alignment_bytes
+
+    def resize_young(self, young_bytes: float, survivor_bytes: float) -> None:
+        """Within the generation's limits. Eden takes what the survivor spaces leave."""
+        young_bytes = min(max(self.aligned(young_bytes), self.young_min_bytes), self.young_max_bytes)
+        self.survivor_bytes = self.aligned(min(survivor_bytes, young_bytes / 3))
+        self.eden_bytes = young_bytes - 2 * self.survivor_bytes
+
+    def resize_old(self, wanted_bytes: float) -> None:
+        rounded_up_bytes = self.aligned(wanted_bytes + self._alignment_bytes - 1)
+        self.old_bytes = min(max(rounded_up_bytes, self.old_min_bytes), self.old_max_bytes)

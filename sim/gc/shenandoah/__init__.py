@@ -1,0 +1,1 @@
+"""The Shenandoah collector, with its adaptive heuristics."""

@@ -1,0 +1,1 @@
+"""The Z Garbage Collector, generational and single-generation."""

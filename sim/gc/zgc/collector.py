@@ -1,0 +1,93 @@
+"""What both ZGCs share: pages, the rules for a cycle over the whole heap, and how a collection is reported."""
+
+import math
+
+from sim.events import CycleEnded, CycleStarted
+from sim.gc.collector import Vm
+from sim.gc.concurrent.collector import ConcurrentCollector, NextLook
+from sim.gc.zgc.statistics import CycleTimes
+from sim.heap.interface import Geometry
+from sim.machine.safepoint import Steps
+from sim.scenario.collectors import ZGC_PAGE_BYTES, zgc_headroom_bytes, zgc_medium_page_bytes
+from sim.scenario.ergonomics import given
+from sim.scenario.model import Scenario
+
+STALL, RATE, HIGH_USAGE = "Allocation Stall", "Allocation Rate", "High Usage"
+_WARMUP = "Warmup"
+_WARMUP_CYCLES = 3
+_PROACTIVE_GROWTH, _PROACTIVE_AFTER_S, _PROACTIVE_IDLE_PER_BUSY = 0.1, 300, 49
+
+
+class Zgc(ConcurrentCollector):
+    def __init__(self, vm: Vm, poll_s: float) -> None:
+        super().__init__(vm, poll_s)
+        self.gc = vm.scenario.gc
+        self.whole = CycleTimes(vm.env.now)
+        """Of the old generation's cycles, or the only generation's."""
+        self.warmups = 0
+        self._headroom_bytes = zgc_headroom_bytes(self.max_bytes, given(self.gc.concurrent_threads))
+
+    @classmethod
+    def geometry(cls, scenario: Scenario) -> Geometry:
+        """Objects for medium pages are taken as small ones; only larger ones have pages of their own."""
+        return Geometry(ZGC_PAGE_BYTES, max(zgc_medium_page_bytes(given(scenario.heap.max_bytes)), ZGC_PAGE_BYTES) / 8)
+
+    @property
+    def is_warm(self) -> bool:
+        return self.warmups >= _WARMUP_CYCLES
+
+    def spare_bytes(self, capacity_bytes: int) -> float:
+        return max(0.0, capacity_bytes - self.used_bytes - self._headroom_bytes)
+
+    @property
+    def high_usage_slack_bytes(self) -> float:
+        return self.spare_bytes(self.soft_max_bytes) - 0.05 * self.soft_max_bytes
+
+    def unhurried_cause(self, cycle_s: float) -> tuple[str | None, NextLook]:
+        """The warm-up, timer and proactive rules, for a whole cycle of the given length."""
+        idle_s, used_bytes = self.vm.env.now - self.whole.ended_s, self.used_bytes
+        timer_s = (self.gc.interval_s or math.inf) - idle_s
+        if timer_s <= 0:
+            return "Timer", NextLook()
+        if not self.is_warm:
+            slack_bytes = (self.warmups + 1) / 10 * self.soft_max_bytes - used_bytes
+            return (_WARMUP if slack_bytes <= 0 else None), NextLook(slack_bytes, timer_s)
+        if not self.gc.proactive:
+            return None, NextLook(slack_s=timer_s)
+        growth_bytes = self.whole.used_after_bytes + _PROACTIVE_GROWTH * self.soft_max_bytes - used_bytes
+        affordable_s = _PROACTIVE_IDLE_PER_BUSY * cycle_s - idle_s
+        due_s = affordable_s if growth_bytes <= 0 or affordable_s > 0 else _PROACTIVE_AFTER_S - idle_s
+        return ("Proactive" if due_s <= 0 else None), NextLook(
+            growth_bytes if growth_bytes > 0 else math.inf, min(due_s, timer_s)
+        )
+
+    def reported(self, name: str, cause: str, gc_id: int, steps: Steps[None]) -> Steps[None]:
+        vm, began_s, before_bytes = self.vm, self.vm.env.now, round(self.used_bytes)
+        vm.emit(CycleStarted(time_s=began_s, thread="ZDriver", gc_id=gc_id, name=name, cause=cause))
+        yield from steps
+        self.warmups += cause == _WARMUP
+        vm.emit(
+            CycleEnded(
+                time_s=vm.env.now,
+                thread="ZDriver",
+                gc_id=gc_id,
+                name=name,
+                cause=cause,
+                duration_s=vm.env.now - began_s,
+                heap_before_bytes=before_bytes,
+                heap_after_bytes=round(self.used_bytes),
+            )
+        )
+        self.announce_room()
+        self.look_soon()
+
+    def choose_workers(self, times: CycleTimes, seconds_left: float, most: int) -> int:
+        """Enough to finish in time. Fewer than last time only if the next cycle could do with as few."""
+        if not (self.is_warm and self.gc.dynamic_threads):
+            return most
+        needed = times.workers_for(seconds_left)
+        if 0 < (wanted := math.ceil(needed)) < times.workers:
+            slower_s = times.worker_s / wanted - times.worker_s / times.workers
+            next_left_s = seconds_left + self.vm.env.now - times.ended_s - slower_s
+            needed = min(max(times.workers_for(next_left_s) + 0.5, wanted), times.workers)
+        return min(max(math.ceil(needed - 1e-6), 1), most)

@@ -1,0 +1,115 @@
+"""The phases of one ZGC cycle over one generation, or over the whole heap."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from sim.events import Generation, Traced
+from sim.gc.concurrent.collector import ConcurrentCollector
+from sim.gc.gang import Phase
+from sim.gc.records import ConcurrentPhases
+from sim.gc.zgc.selection import relocation_set
+from sim.gc.zgc.statistics import CycleTimes
+from sim.heap.interface import Marking, RegionIds, Relocated
+from sim.machine.safepoint import Result, Steps
+
+_STEPS = 4  # per long phase: between them workers can be added, and relocated pages are freed
+_FRAGMENTATION_LIMITS = {None: 0.25, "young": 0.25, "old": 0.05}
+
+
+class Cycle:
+    def __init__(
+        self, collector: ConcurrentCollector, gc_id: int, generation: Generation | None, workers: Callable[[], int]
+    ) -> None:
+        self._collector, self._vm, self._gc_id = collector, collector.vm, gc_id
+        self._generation = generation
+        thread = {None: "ZDriver", "young": "ZWorkerYoung", "old": "ZWorkerOld"}[generation]
+        self.phases = ConcurrentPhases(self._vm, gc_id, thread, workers, generation)
+        self.began_s = self._vm.env.now
+        self._before_bytes = collector.used_bytes
+        self.live_bytes = self.reclaimed_bytes = self.garbage_bytes = 0.0
+
+    def pause(self, name: str, action: Callable[[], Result], cause: str | None = None) -> Steps[Result]:
+        return (
+            yield from self._collector.brief_pause(self._gc_id, name, action, generation=self._generation, cause=cause)
+        )
+
+    def mark(self, marking: Marking, extra_s: float = 0) -> Steps[None]:
+        """From the Mark Start pause to the choice of a relocation set."""
+        vm, prices, costs, young = self._vm, self._vm.prices, self._vm.prices.costs, self._generation == "young"
+        self._before_bytes = self._collector.used_bytes
+        work = marking.step(float("inf"))
+        self.live_bytes = work.size_bytes
+        mark_s = prices.mark_s(work, costs.mark_object_s * (costs.zgc_young_marking if young else costs.zgc_marking))
+        mark_s += extra_s + prices.thread_roots_s + (costs.vm_roots_s if young else costs.mark_roots_s)
+        with self.phases.named("Concurrent Mark"):
+            for _ in range(_STEPS):
+                yield from self.phases.work(Phase("Mark", mark_s / _STEPS))
+        yield from self.pause("Mark End", lambda: None)
+        yield from self.phases.run(Phase("Concurrent Mark Free", 0, parallel=False))
+        if not young:
+            name = "Concurrent Process Non-Strong" + ("" if self._generation else " References")
+            yield from self.phases.run(Phase(name, costs.remark_s))
+            vm.unload()
+        yield from self.phases.run(Phase("Concurrent Reset Relocation Set", costs.brief_pause_s, parallel=False))
+        with self.phases.named("Concurrent Select Relocation Set"):
+            census = self._freeing(marking.finish)
+            self._collector.announce_room()
+            self.garbage_bytes = self.reclaimed_bytes + float((census.used_bytes - census.live_bytes).sum())
+            self._ids, self._page_live_bytes = relocation_set(census, _FRAGMENTATION_LIMITS[self._generation])
+            yield from self.phases.work(
+                Phase("Select", (len(census.ids) + len(self._ids)) * costs.region_s, parallel=False)
+            )
+
+    def _freeing(self, action: Callable[[], Result]) -> Result:
+        self._collector.catch_up()
+        before_bytes = self._collector.heap.occupied_bytes
+        result = action()
+        self.reclaimed_bytes += before_bytes - self._collector.heap.occupied_bytes
+        return result
+
+    def start_relocation(self, relocate: Callable[[RegionIds], Relocated]) -> Steps[None]:
+        def empty_pages() -> None:
+            before_bytes = self.reclaimed_bytes
+            self._relocated = self._freeing(lambda: relocate(self._ids))
+            self._collector.pending_bytes[self] = self.reclaimed_bytes - before_bytes
+
+        yield from self.pause("Relocate Start", empty_pages)
+
+    def relocate(self) -> Steps[None]:
+        """The sparsest pages go first, so most of the memory comes back early."""
+        collector = self._collector
+        total_bytes, total_s = collector.pending_bytes[self], self._vm.prices.relocate_s(self._relocated.copied)
+        parts = np.array_split(self._page_live_bytes + 1, _STEPS) if len(self._ids) else []
+        with self.phases.named("Concurrent Relocate"):
+            for part in parts:
+                yield from self.phases.work(Phase("Relocate", total_s * part.sum() / (self._page_live_bytes + 1).sum()))
+                collector.pending_bytes[self] -= total_bytes * len(part) / len(self._ids)
+                collector.announce_room()
+        del collector.pending_bytes[self]
+
+    def close(self, times: CycleTimes, typical: bool = True, **details: Any) -> None:
+        """A cycle that is not `typical` stays out of the averages. `details` are further fields of `Traced`."""
+        collector, now_s = self._collector, self._vm.env.now
+        collector.catch_up()
+        if typical:
+            times.add(now_s - self.began_s, self.phases.parallel_s, self.phases.worker_s)
+            times.reclaimed_bytes.add(self.reclaimed_bytes)
+        times.ended_s, times.live_bytes, times.used_after_bytes = now_s, self.live_bytes, collector.used_bytes
+        self._vm.emit(
+            Traced(
+                time_s=now_s,
+                thread="ZDriver",
+                gc_id=self._gc_id,
+                duration_s=now_s - self.began_s,
+                generation=self._generation,
+                heap_before_bytes=round(self._before_bytes),
+                heap_after_bytes=round(collector.used_bytes),
+                live_bytes=round(self.live_bytes),
+                reclaimed_bytes=round(self.reclaimed_bytes),
+                copied_bytes=round(self._relocated.copied.size_bytes),
+                promoted_bytes=round(self._relocated.promoted_bytes),
+                **details,
+            )
+        )

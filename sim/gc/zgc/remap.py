@@ -1,0 +1,97 @@
+"""Concurrent Remap Roots: the workers walk the page table for old pages, and pay for each thing that they do."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+
+from sim.events import Figure
+from sim.gc.collector import Vm
+from sim.gc.zgc.distributors import ClaimTree, Distributor, FoundOld, Striped
+from sim.machine.safepoint import Steps
+from sim.scenario.collectors import ZGC_PAGE_BYTES
+from sim.scenario.ergonomics import given
+
+_ADDRESS_SPACE_PER_HEAP = 16
+_BATCHES = 4096
+
+
+def page_table_size(max_heap_bytes: int) -> int:
+    address_bits = min(max((_ADDRESS_SPACE_PER_HEAP * max_heap_bytes - 1).bit_length(), 42), 44)
+    return (1 << address_bits) // ZGC_PAGE_BYTES
+
+
+class PageTableWalk:
+    def __init__(self, vm: Vm) -> None:
+        gc, costs = vm.scenario.gc, vm.prices.costs
+        self._vm = vm
+        self._kind, self._atomic = gc.index_distributor, gc.index_increment != "plain"
+        self._size = page_table_size(given(vm.scenario.heap.max_bytes))
+        increments_s = {"hotspot": costs.atomic_add_s, "relaxed": costs.relaxed_add_s, "plain": costs.plain_add_s}
+        self._increment_s = increments_s[given(gc.index_increment)]
+        tree_calls = (
+            {"last_level_count": 7, "levels_size": 15, "level_multiplier": 15} if self._kind == "claim_tree" else {}
+        )
+        self._index_s = costs.slot_read_s + vm.prices.calls_s(claim_index=5, **tree_calls)
+        self._known_s: dict[int, list[float]] = {}
+        self._total_s = 0.0
+        self._walks = 0
+
+    def run(self, workers: int) -> Steps[None]:
+        """A full walk does not depend on what the heap holds, so each worker's part is worked out once and reused."""
+        vm, began_s, old_pages = self._vm, self._vm.env.now, self._vm.heap.old_regions
+        roots_s = (
+            vm.prices.costs.vm_roots_s + vm.prices.thread_roots_s + old_pages * vm.prices.costs.region_s
+        ) / workers
+        if workers in self._known_s:
+            yield from vm.concurrent_gang.run_each([[roots_s + part_s] for part_s in self._known_s[workers]])
+        else:
+            walk = _Walk(self._distributor(old_pages), workers, self._increment_s, self._index_s, vm)
+            yield from vm.concurrent_gang.run_each([walk.pieces_s(worker, roots_s) for worker in range(workers)])
+            if self._kind != "found_old":
+                self._known_s[workers] = walk.spent_s
+            self._report("remap_increments", walk.counts["increments"])
+            self._report(
+                "remap_indices_claimed_twice",
+                walk.counts["indices"] - (old_pages if self._kind == "found_old" else self._size),
+            )
+        self._walks += 1
+        self._total_s += vm.env.now - began_s
+        self._report("remap_roots_mean_ms", 1e3 * self._total_s / self._walks)
+
+    def _distributor(self, old_pages: int) -> Distributor:
+        if self._kind == "found_old":
+            return FoundOld(self._size, self._atomic, math.ceil(old_pages / 16) or 1, range(old_pages))
+        return (ClaimTree if self._kind == "claim_tree" else Striped)(self._size, self._atomic, self._size // _BATCHES)
+
+    def _report(self, name: str, value: float) -> None:
+        self._vm.emit(Figure(time_s=self._vm.env.now, thread="ZDriverMajor", name=name, value=value))
+
+
+class _Walk:
+    """One walk under way: where each worker is, and what it has spent."""
+
+    def __init__(self, distributor: Distributor, workers: int, increment_s: float, index_s: float, vm: Vm) -> None:
+        self._distributor, self._increment_s, self._index_s = distributor, increment_s, index_s
+        self._costs, self._can_overlap = vm.prices.costs, min(workers, vm.cpus.count) > 1
+        self._lines: dict[int, tuple[int, int]] = {}
+        self.spent_s = [0.0] * workers
+        self.counts: Counter[str] = Counter()
+
+    def pieces_s(self, worker: int, roots_s: float) -> Iterator[float]:
+        """Time passes once per batch of indices; a lone worker meets nobody, so it needs no turns at all."""
+        unpaid_s, alone = roots_s, len(self.spent_s) == 1
+        for step in self._distributor.work():
+            self._lines.pop(worker, None)
+            shared = self._can_overlap and step.line in self._lines.values()
+            self._lines[worker] = step.line
+            step_s = step.increments * (self._increment_s + shared * self._costs.shared_line_s)
+            step_s += len(step.indices) * self._index_s + step.words * self._costs.slot_read_s
+            self.counts["increments"] += step.increments
+            self.counts["indices"] += len(step.indices)
+            self.spent_s[worker] += step_s
+            unpaid_s += step_s
+            if step.indices and not alone:
+                yield unpaid_s
+                unpaid_s = 0.0
+        del self._lines[worker]
+        yield unpaid_s

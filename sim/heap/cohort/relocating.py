@@ -1,0 +1,66 @@
+"""The cohort heap as ZGC and Shenandoah use it: regions are marked where they lie, and only sparse ones are copied."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from sim.heap.cohort.heap import CohortHeap
+from sim.heap.cohort.large import LargeObject
+from sim.heap.cohort.regions import Regions
+from sim.heap.interface import Geometry, RegionIds, Relocated, YoungMarking
+from sim.scenario.model import Scenario
+
+
+class RelocatingCohortHeap(CohortHeap):
+    def __init__(self, scenario: Scenario, geometry: Geometry, wall_clock: Callable[[], float]) -> None:
+        super().__init__(scenario, geometry, wall_clock)
+        self._large.age_at_birth = 0 if scenario.gc.generational else None
+        self._marked_large: list[LargeObject] = []
+
+    @property
+    def young_bytes(self) -> float:
+        large_bytes = sum(each.footprint_bytes for each in self._large.objects if each.young_age is not None)
+        return self.eden_bytes + len(self._young.regions) * self.geometry.region_bytes + large_bytes
+
+    @property
+    def occupied_bytes(self) -> float:
+        regions = len(self._young.regions) + len(self._old.regions)
+        return self.eden_bytes + regions * self.geometry.region_bytes + self.large_bytes
+
+    def _retire_eden(self) -> Regions:
+        return self._eden.retire(self.geometry.region_bytes, self._catch_up())[0]
+
+    def promote_eden(self) -> None:
+        self._old.adopt(self._retire_eden())
+
+    def begin_young_marking(self) -> YoungMarking:
+        self._young.adopt(self._retire_eden())
+        self._marked_large = [each for each in self._large.objects if each.young_age is not None]
+        return self._snapshot(self._young)
+
+    def relocate_young(self, ids: RegionIds, tenuring_threshold: int) -> Relocated:
+        copies, staying = self._copy_out(self._young.take(ids)), self._young.take()
+        copies = copies[np.argsort(-copies.age, kind="stable")]
+        due_copies, due_staying = copies.age >= tenuring_threshold, staying.age >= tenuring_threshold
+        self._old.fill(copies[due_copies])
+        self._old.adopt(staying[due_staying])
+        survivors = staying[~due_staying] + copies[~due_copies].packed_by_age(self.geometry.region_bytes)
+        survivors.age[:] += 1
+        self._young.adopt(survivors)
+        promoted_bytes = float(copies.used[due_copies].sum() + staying.live_bytes()[due_staying].sum())
+        remaining = set(self._large.objects)
+        for each in self._marked_large:
+            age = each.young_age or 0
+            each.young_age = None if age >= tenuring_threshold else age + 1
+            promoted_bytes += each.footprint_bytes * (age >= tenuring_threshold and each in remaining)
+        return Relocated(self._classes.work(copies.live_by_class()), promoted_bytes)
+
+    def relocate_old(self, ids: RegionIds) -> Relocated:
+        copies = self._copy_out(self._old.take(ids))
+        self._old.fill(copies)
+        return Relocated(self._classes.work(copies.live_by_class()))
+
+    def _copy_out(self, regions: Regions) -> Regions:
+        copies = regions.copies(np.ones(len(regions)))
+        self.freed_bytes += float(regions.used.sum() - copies.used.sum())
+        return copies
