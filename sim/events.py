@@ -125,6 +125,8 @@ class Traced(Event):
     heap_after_bytes: int
     live_bytes: int
     reclaimed_bytes: int
+    emptied_bytes: int = 0
+    """The part of `reclaimed_bytes` that lay in regions with nothing alive."""
     copied_bytes: int
     promoted_bytes: int = 0
     tenuring_threshold: int | None = None

@@ -12,7 +12,9 @@ from sim.scenario.ergonomics import Resolved
 from sim.scenario.load import apply_changes, resolve_draft
 from sim.scenario.model import Scenario
 from sim.scenario.units import MB
-from sim.summary import Summary, Tally
+from sim.summary import Summary
+from sim.tally import Tally
+from sim.utilisation import Utilisation
 
 
 def build_runnable(draft: Draft, settings: Mapping[str, object] | None = None, flags: str = "") -> Resolved:
@@ -26,8 +28,8 @@ def build_runnable(draft: Draft, settings: Mapping[str, object] | None = None, f
 
 
 def simulate(scenario: Scenario, listeners: Sequence[Listener] = ()) -> Summary:
-    tally = Tally()
-    everyone: list[Listener] = [tally, *listeners]
+    tally, brief, long = Tally(), Utilisation(window_s=0.1), Utilisation(window_s=1)
+    everyone: list[Listener] = [tally, brief, long, *listeners]
 
     def emit(event: Event) -> None:
         for listener in everyone:
@@ -41,6 +43,8 @@ def simulate(scenario: Scenario, listeners: Sequence[Listener] = ()) -> Summary:
     return replace(
         tally.summary(),
         outcome=totals.outcome,
+        mmu_100ms_percent=100 * brief.least,
+        mmu_1s_percent=100 * long.least,
         safepoint_reach_total_ms=tally.reach_total_s * 1e3,
         safepoint_reach_max_ms=tally.reach_max_s * 1e3,
         latency_p50_ms=p50,

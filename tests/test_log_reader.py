@@ -41,7 +41,7 @@ def test_a_recorded_log():
 
 
 def test_a_pause_has_its_spaces_and_phases():
-    pause = next(event for event in read_log([CACHE]).lives[0] if isinstance(event, Pause) and event.gc_id == 15)
+    pause = next(event for event in read_log([CACHE]).stretches[0] if isinstance(event, Pause) and event.gc_id == 15)
     assert (pause.name, pause.cause, pause.evacuation_failed, pause.workers) == (
         "Young (Normal)",
         "G1 Evacuation Pause",

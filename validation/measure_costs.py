@@ -39,7 +39,7 @@ def record(java: str, nodes: int, payload_bytes: int, *flags: str) -> list[Event
             str(payload_bytes),
         ]
         subprocess.run(command, check=True)
-        return read_log([log]).lives[0]
+        return read_log([log]).stretches[0]
 
 
 def young_phase_s(events: list[Event], *names: str) -> float:

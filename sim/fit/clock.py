@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sim.events import CycleEnded, Event, Pause
+from sim.events import CycleEnded, Event, Paced, Pause, Stall
 from sim.heap.interface import Floats
 
 
@@ -29,15 +29,23 @@ class Coverage:
 class Clock:
     def __init__(self, events: Sequence[Event], cycle_loss: float) -> None:
         """`cycle_loss` is the share of its CPU that the application loses to a concurrent cycle."""
-        pauses_s = [(each.start_s, each.time_s) for each in events if isinstance(each, Pause)]
+        pauses_s = [(each.time_s - each.duration_s, each.time_s) for each in events if isinstance(each, Pause | Stall)]
         cycles_s = [(each.time_s - each.duration_s, each.time_s) for each in events if isinstance(each, CycleEnded)]
         self.paused = Coverage(pauses_s)
         self._collecting = Coverage(pauses_s + cycles_s)
         self._cycle_loss = cycle_loss
+        # A log has only each cycle's sum of pacing, so the replay's is summed likewise and spread over the cycle.
+        paced = np.array([(each.time_s, each.duration_s) for each in events if isinstance(each, Paced)]).reshape(-1, 2)
+        ends_s = np.array([events[0].time_s, *(end_s for _, end_s in cycles_s)])
+        self._paced_points = (
+            ends_s,
+            np.concatenate(([0], np.cumsum(paced[:, 1])))[np.searchsorted(paced[:, 0], ends_s, side="right")],
+        )
 
     def running_s(self, edges_s: ArrayLike) -> Floats:
         """For each stretch between the edges, how long its work would have taken with no collector in the way."""
-        paused_s = self.paused.between(edges_s)
-        lost_s = paused_s + self._cycle_loss * (self._collecting.between(edges_s) - paused_s)
-        running_s: Floats = np.maximum(np.diff(np.asarray(edges_s, float)) - lost_s, 1e-4)
+        paused_s = self.paused.between(edges_s) + np.diff(np.interp(np.asarray(edges_s, float), *self._paced_points))
+        wall_s = np.diff(np.asarray(edges_s, float))
+        lost_s = paused_s + self._cycle_loss * (self._collecting.between(edges_s) - paused_s).clip(0)
+        running_s: Floats = np.maximum(wall_s - lost_s, 0.05 * wall_s + 1e-5)
         return running_s

@@ -1,4 +1,4 @@
-"""Object sizes, as the length of young pauses reveals them: small objects cost more per byte to copy."""
+"""Object sizes, as the length of collections reveals them: small objects cost more per byte to copy or mark."""
 
 from dataclasses import dataclass
 
@@ -8,7 +8,6 @@ from scipy.optimize import nnls
 from sim.fit.lifetimes import Shape, Survivors, thinned
 from sim.fit.timeline import Timeline
 from sim.heap.interface import Floats
-from sim.scenario.costs import Costs
 from sim.scenario.units import KB
 
 _SMALLEST_BYTES, _LARGEST_BYTES = 24, 16 * KB
@@ -18,20 +17,20 @@ _SMALLEST_BYTES, _LARGEST_BYTES = 24, 16 * KB
 class Copying:
     object_bytes: dict[Shape, int]
     fixed_s: float
-    """Worker time of a pause that copies nothing."""
+    """Worker time of a collection that finds nothing alive."""
     noise: float
 
 
-def fit_copying(timeline: Timeline, survivors: Survivors, edges_bytes: Floats, costs: Costs) -> Copying | None:
-    if not timeline.copy_pauses or not survivors.shares:
+def fit_copying(timeline: Timeline, survivors: Survivors, edges_bytes: Floats) -> Copying | None:
+    if not timeline.timed or not survivors.shares:
         return None
-    sightings, times_s = zip(*thinned(timeline.copy_pauses), strict=True)
+    sightings, times_s = zip(*thinned(timeline.timed), strict=True)
     worker_s, copied_bytes = np.array(times_s).clip(1e-5), np.array([each.live_bytes for each in sightings])
     by_class = np.array(
         [shape.seen_by_phase(sightings, edges_bytes) @ shares for shape, shares in survivors.shares.items()]
     ).T
     by_class *= (copied_bytes / by_class.sum(axis=1).clip(1))[:, None]
-    usual_fixed_s = costs.vm_roots_s + costs.pause_setup_s
+    object_s, byte_s, usual_fixed_s = timeline.prices
     mean_byte_s = max(worker_s.sum() - usual_fixed_s * len(worker_s), worker_s.sum() / 10) / max(copied_bytes.sum(), 1)
     # Unknowns are multiples of the usual fixed time and of the mean cost per byte, each drawn weakly toward 1.
     columns = np.column_stack((np.full(len(worker_s), usual_fixed_s), by_class * mean_byte_s))
@@ -41,8 +40,8 @@ def fit_copying(timeline: Timeline, survivors: Survivors, edges_bytes: Floats, c
         np.vstack((columns * weights[:, None], np.diag(pulls))), np.concatenate((worker_s * weights, pulls))
     )
     residuals = np.log(worker_s / (columns @ multiples).clip(1e-6))
-    per_object_s = (multiples[1:] * mean_byte_s - costs.copy_kb_s / KB).clip(1e-15)
-    sizes_bytes = (costs.copy_object_s / per_object_s).clip(_SMALLEST_BYTES, _LARGEST_BYTES)
+    per_object_s = (multiples[1:] * mean_byte_s - byte_s).clip(1e-15)
+    sizes_bytes = (object_s / per_object_s).clip(_SMALLEST_BYTES, _LARGEST_BYTES)
     # Scatter from one pause to the next, which a slow drift does not inflate. 0.954 is its median for a unit normal.
     noise = float(np.median(np.abs(np.diff(residuals)))) / 0.954 if len(residuals) > 4 else 0.1
     sizes = dict(zip(survivors.shares, map(round, sizes_bytes), strict=True))

@@ -1,16 +1,19 @@
 """A first estimate of the workload from a timeline, and how an estimate is written as a scenario."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sim.fit.copying import fit_copying
+from sim.events import Event
+from sim.fit.copying import Copying, fit_copying
 from sim.fit.hints import LogHints
 from sim.fit.lifetimes import LEAK, Shape, fit_survivors
 from sim.fit.phases import Phases, find_phases
+from sim.fit.side_effects import class_loading, times_of_cause_s
 from sim.fit.timeline import Timeline
 from sim.heap.interface import Floats, Geometry
 from sim.heap.layout import density, mean_size_bytes
@@ -20,8 +23,6 @@ from sim.scenario.units import KB, MB, SizeRange, format_duration, format_size, 
 
 _SHORT_LIVED_BYTES = 32 * KB  # assumed: the rest dies within so much allocation, which no log can resolve
 _LOADING_LEAK_SHARE = 0.25
-# Assumed: methods that run, by the metaspace that their classes take beyond the shared archive.
-_BASE_METHODS, _METHODS_PER_KB = 200, 0.7
 
 
 @dataclass(frozen=True)
@@ -44,19 +45,20 @@ class Estimate:
     """Of each phase, in the scenario's schedule."""
     busy_cores: float
     threads: int
-    methods: int
-    costs_s: dict[str, float]
+    class_loading: dict[str, Any]
+    costs: dict[str, float]
+    """Those that differ from the preset's, by their names in `Costs`."""
     noise: float
-    system_gcs_at_bytes: list[float]
+    system_gcs_s: list[float]
 
 
 def estimate_workload(
-    timeline: Timeline, settings: Scenario, geometry: Geometry, hints: LogHints, metaspace_bytes: int | None
+    timeline: Timeline, settings: Scenario, geometry: Geometry, hints: LogHints, events: Sequence[Event]
 ) -> Estimate:
-    phases, costs = find_phases(timeline), settings.platform.costs
+    phases = find_phases(timeline)
     edges_bytes = phases.edges_bytes
     small = fit_survivors(timeline.small, edges_bytes, timeline.initial_bytes, max_mortal=2)
-    copying = fit_copying(timeline, small, edges_bytes, costs)
+    copying = fit_copying(timeline, small, edges_bytes)
     classes = []
     kept_bytes = {shape: shares * phases.size_bytes for shape, shares in small.shares.items()}
     for shape, size_bytes in _with_remainder(kept_bytes, phases.small_bytes).items():
@@ -83,13 +85,19 @@ def estimate_workload(
             cores, hints.request_cores or hints.process_cpu or (cores if hints.mode == "batch" else cores / 2)
         ),
         threads=threads,
-        methods=settings.workload.methods.count
-        if metaspace_bytes is None
-        else round(_BASE_METHODS + _METHODS_PER_KB * metaspace_bytes / KB),
-        costs_s={"vm_roots": max(copying.fixed_s - costs.pause_setup_s, costs.vm_roots_s / 4)} if copying else {},
+        class_loading=class_loading(events, settings),
+        costs=_fixed_cost(copying, timeline, settings),
         noise=copying.noise if copying else settings.platform.noise,
-        system_gcs_at_bytes=timeline.system_gcs_at_bytes,
+        system_gcs_s=times_of_cause_s(events, "System.gc"),
     )
+
+
+def _fixed_cost(copying: Copying | None, timeline: Timeline, settings: Scenario) -> dict[str, float]:
+    if not copying:
+        return {}
+    name = "mark_roots_s" if timeline.timed[0][0].whole else "vm_roots_s"
+    usual_s = getattr(settings.platform.costs, name)
+    return {name: max(usual_s + copying.fixed_s - timeline.prices.fixed_s, usual_s / 4)}
 
 
 def _with_remainder(kept_bytes: dict[Shape, Floats], allocated_bytes: Floats) -> dict[Shape, Floats]:
@@ -156,7 +164,7 @@ def as_draft(estimate: Estimate, settings: Draft, hints: LogHints) -> Draft:
         "busy_cores": _rounded(estimate.busy_cores, 3),
         "allocation_rate": _rate(bytes_per_s),
         "live_set": format_size(round(estimate.live_set_bytes / MB) * MB),
-        "methods": {"count": min(estimate.methods, 50_000)},
+        **estimate.class_loading,
         "lifetimes": [
             _lifetime(each, share, work_s_per_logged_byte)
             for each, share in zip(estimate.classes, _shares(by_class[:, -1]), strict=True)
@@ -166,18 +174,19 @@ def as_draft(estimate: Estimate, settings: Draft, hints: LogHints) -> Draft:
         workload["phases"] = [
             _phase(estimate, index, by_class[:, index], bytes_per_s, hints, settings) for index in range(len(length_s))
         ]
-    if calls_at_bytes := estimate.system_gcs_at_bytes:
-        last_s = np.interp(calls_at_bytes[-1], estimate.phases.edges_bytes, np.concatenate(([0], np.cumsum(length_s))))
-        workload["system_gc_every"] = _time(
-            max(last_s / len(calls_at_bytes), 1.001 * length_s.sum() / (len(calls_at_bytes) + 1))
-        )
+    if calls_s := estimate.system_gcs_s:
+        last_s = np.interp(calls_s[-1], np.cumsum([0, *estimate.phases.wall_s]), np.cumsum([0, *length_s]))
+        workload["system_gc_every"] = _time(max(last_s / len(calls_s), 1.001 * length_s.sum() / (len(calls_s) + 1)))
     if hints.request_cores:
         workload["requests"] = {"rate": hints.request_rate, "service_time": hints.service_time}
     draft = settings.copy()
     draft.data["duration"] = _time((length_s if hints.mode == "batch" else estimate.phases.wall_s).sum(), 5)
     draft.data["platform"]["noise"] = _rounded(estimate.noise, 2)
-    if estimate.costs_s:
-        draft.data["platform"]["costs"] = {name: _time(cost_s, 3) for name, cost_s in estimate.costs_s.items()}
+    if estimate.costs:
+        draft.data["platform"]["costs"] = {
+            name.removesuffix("_s"): _time(cost, 3) if name.endswith("_s") else _rounded(cost, 3)
+            for name, cost in estimate.costs.items()
+        }
     draft.data["workload"] = workload
     return draft
 

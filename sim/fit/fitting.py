@@ -1,31 +1,38 @@
 """Fitting is estimation, then replay: simulate the logged settings, correct the estimate, and keep the best."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from sim.errors import InputError
-from sim.events import Event, Pause
+from sim.events import Event, Pause, Traced
 from sim.fit.clock import Clock
 from sim.fit.estimate import as_draft, estimate_workload
 from sim.fit.hints import LogHints
-from sim.fit.observe_g1 import observe_g1
+from sim.fit.observe_cycles import observe_cycles
+from sim.fit.observe_pauses import observe_pauses
 from sim.fit.refine import Observed, refine, replay_error
 from sim.fit.settings import logged_settings
 from sim.fit.timeline import Timeline
 from sim.gc.registry import collector_type
 from sim.gclog.reader import GcLog, summarise_log
 from sim.scenario.draft import Draft
-from sim.scenario.ergonomics import given
 from sim.scenario.load import apply_changes, to_yaml
 from sim.scenario.model import Scenario
 from sim.simulation import build_runnable, simulate
 from sim.summary import Summary
 
 MIN_COLLECTIONS = 3
-_OBSERVERS: dict[str, Callable[[Sequence[Event], Scenario, Timeline], None]] = {"g1": observe_g1}
+_OBSERVERS: dict[str | None, Callable[[Sequence[Event], Scenario, Timeline], None]] = {
+    "serial": observe_pauses,
+    "parallel": observe_pauses,
+    "g1": observe_pauses,
+    "zgc": observe_cycles,
+    "shenandoah": observe_cycles,
+}
 _MOST_REPLAYS, _FEWEST_REPLAYS = 8, 3
 _REPLAYED_PAUSES = 8000  # in all replays together, so that a long log gets fewer
-_GOOD_ENOUGH_ERROR = 0.01
+_GOOD_ENOUGH_ERROR, _POOR_ERROR = 0.01, 0.25
 
 
 @dataclass(frozen=True)
@@ -48,13 +55,21 @@ class Fit:
 def fit_scenario(log: GcLog, hints: LogHints) -> Fit:
     if not log.has_times:
         raise InputError(f"{log.name}: its lines have no times; log with the 'uptime' decorator, as -Xlog:gc* does")
-    events = max(log.lives, key=len)
-    summary = summarise_log(replace(log, lives=[events]))
+    events = max(log.stretches, key=len)
+    summary = summarise_log(replace(log, stretches=[events]))
     assumptions: list[str] = []
     logged_draft, warnings = apply_changes(logged_settings(log, events, assumptions), {}, hints.flags)
-    if len(log.lives) > 1:
-        warnings.append("fitted to the start with the most collections")
+    if len(log.stretches) > 1:
+        warnings.append("fitted to the longest unbroken stretch of the log")
+    if logged_draft.get(("gc", "collector")) not in _OBSERVERS:
+        raise InputError(
+            f"{log.name}: names no collector that can be fitted; give it, as in --log-flags=-XX:+UseSerialGC"
+        )
     settings = build_runnable(logged_draft).scenario
+    if (hints.request_cores or 0) > min(settings.platform.cpus, hints.threads or math.inf):
+        raise InputError(
+            f"--request-rate: that traffic needs {hints.request_cores:g} cores, more than the logged process could use"
+        )
     if hints.process_cpu and hints.process_cpu > settings.platform.cpus:
         raise InputError(
             f"--process-cpu: {hints.process_cpu:g} cores is more than the log's {settings.platform.cpus} CPUs"
@@ -63,12 +78,9 @@ def fit_scenario(log: GcLog, hints: LogHints) -> Fit:
     if summary.collections < MIN_COLLECTIONS or not logged.timeline.at_bytes:
         raise InputError(
             f"{log.name}: has {summary.collections} collection(s); "
-            f"fitting needs {MIN_COLLECTIONS}, with allocation between them"
+            f"fitting needs {MIN_COLLECTIONS}, with the heap sizes that -Xlog:gc* shows"
         )
-    metaspace_bytes = max((getattr(event, "metaspace_bytes", None) or 0 for event in events), default=0) or None
-    estimate = estimate_workload(
-        logged.timeline, settings, collector_type(settings).geometry(settings), hints, metaspace_bytes
-    )
+    estimate = estimate_workload(logged.timeline, settings, collector_type(settings).geometry(settings), hints, events)
     assumptions += _assumptions(logged.timeline, events, hints, estimate.threads)
 
     replays: list[tuple[float, Draft, Summary]] = []
@@ -80,7 +92,11 @@ def fit_scenario(log: GcLog, hints: LogHints) -> Fit:
         if replays[-1][0] < _GOOD_ENOUGH_ERROR and len(replays) >= _FEWEST_REPLAYS:
             break
         estimate = refine(estimate, logged, _observe(replayed_events, replayed, settings, hints), settings, hints)
-    _, draft, replayed = min(replays, key=lambda replay: replay[0])
+    error, draft, replayed = min(replays, key=lambda replay: replay[0])
+    if error > _POOR_ERROR:
+        warnings.append(
+            f"the replay is about {error:.0%} off the log, so predictions from it are rough; see --log-flags"
+        )
     return Fit(summary, replayed, assumptions, log.warnings + warnings, draft)
 
 
@@ -88,12 +104,12 @@ def _observe(events: Sequence[Event], summary: Summary, settings: Scenario, hint
     cpus = settings.platform.cpus
     busy_threads = min(hints.threads or cpus, cpus) + (settings.gc.concurrent_threads or 0)
     timeline = Timeline(Clock(events, cycle_loss=max(0.0, 1 - cpus / busy_threads)))
-    _OBSERVERS[given(settings.gc.collector)](events, settings, timeline)
+    _OBSERVERS[settings.gc.collector](events, settings, timeline)
     return Observed(timeline, summary, events)
 
 
 def _assumptions(timeline: Timeline, events: Sequence[Event], hints: LogHints, threads: int) -> list[str]:
-    detailed = any(isinstance(event, Pause) and event.eden for event in events)
+    detailed = any(isinstance(event, Traced) or (isinstance(event, Pause) and event.eden) for event in events)
     usual_cores = "all" if hints.mode == "batch" else "half"
     knows_cpu = hints.process_cpu or hints.request_cores
     sees_old = any(each.whole for each in timeline.small)

@@ -19,11 +19,14 @@ from sim.summary import Summary
 
 # The costs that set the time of each kind of work in a timeline.
 _COSTS_OF = {
-    "young": ("copy_object", "copy_kb", "vm_roots"),
-    "mark": ("mark_object",),
-    "rebuild": ("scan_object",),
-    "remark": ("remark",),
-    "full": ("full_mark_object", "compact_object"),
+    "young": ("copy_object_s", "copy_kb_s", "vm_roots_s"),
+    "mark": ("mark_object_s",),
+    "scan": ("scan_object_s",),
+    "remark": ("remark_s",),
+    "full": ("full_mark_object_s", "compact_object_s"),
+    "zgc_mark": ("zgc_marking",),
+    "zgc_young_mark": ("zgc_young_marking",),
+    "relocate": ("relocation",),
 }
 _MAX_COST_FACTOR = 20
 
@@ -70,23 +73,27 @@ def _time_per_unit_s(timeline: Timeline, kind: str) -> float:
 
 
 def _match_costs(estimate: Estimate, logged: Timeline, replayed: Timeline, settings: Scenario) -> Estimate:
-    costs_s = dict(estimate.costs_s)
     for kind, names in _COSTS_OF.items():
         wanted_s, took_s = _time_per_unit_s(logged, kind), _time_per_unit_s(replayed, kind)
         for name in names if wanted_s and took_s else ():
-            usual_s = getattr(settings.platform.costs, f"{name}_s")
-            corrected_s = costs_s.get(name, usual_s) * min(max(wanted_s / took_s, 1 / 3), 3)
-            costs_s[name] = max(corrected_s, usual_s / _MAX_COST_FACTOR)
-    return replace(estimate, costs_s=costs_s)
+            estimate = _scale_cost(estimate, name, min(max(wanted_s / took_s, 1 / 3), 3), _MAX_COST_FACTOR, settings)
+    return estimate
+
+
+def _scale_cost(estimate: Estimate, name: str, factor: float, max_factor: float, settings: Scenario) -> Estimate:
+    """It stays within `max_factor` of the preset's, or of its estimate if that is further off."""
+    usual = getattr(settings.platform.costs, name)
+    cost = estimate.costs.get(name, usual)
+    scaled = min(max(cost * factor, min(cost, usual / max_factor)), max(cost, usual * max_factor))
+    return replace(estimate, costs=estimate.costs | {name: scaled})
 
 
 def _match_survival(estimate: Estimate, logged: Timeline, replayed: Timeline) -> Estimate:
-    """Young pauses must find as much alive, per byte of the windows that they look at."""
-    if not logged.copy_pauses or not replayed.copy_pauses:
+    """Collections must find as much alive."""
+    if not logged.timed or not replayed.timed:
         return estimate
     wanted, found = (
-        sum(each.live_bytes for each, _ in timeline.copy_pauses) / len(timeline.copy_pauses)
-        for timeline in (logged, replayed)
+        sum(each.live_bytes for each, _ in timeline.timed) / len(timeline.timed) for timeline in (logged, replayed)
     )
     return _scale_survivors(estimate, min(max(wanted / max(found, 1), 0.85), 1.15) ** 0.5, with_leak=False)
 
@@ -117,8 +124,6 @@ def _match_cpu(estimate: Estimate, replayed: Summary, settings: Scenario, hints:
         most_cores = min(estimate.threads, settings.platform.cpus) * (1 if hints.mode == "batch" else 0.8)
         busy_cores = min(max(busy_cores * (1 + missing_s / mutator_s), busy_cores / 2, 0.001), most_cores)
         missing_s -= mutator_s * (busy_cores / estimate.busy_cores - 1)
-    costs_s, usual_s = dict(estimate.costs_s), settings.platform.costs.c2_bytecode_s
     if compiler_s and abs(missing_s) > 0.05 * compiler_s:
-        corrected_s = costs_s.get("c2_bytecode", usual_s) * (1 + missing_s / compiler_s)
-        costs_s["c2_bytecode"] = min(max(corrected_s, usual_s / 3), 3 * usual_s)
-    return replace(estimate, busy_cores=busy_cores, costs_s=costs_s)
+        estimate = _scale_cost(estimate, "c2_bytecode_s", 1 + missing_s / compiler_s, 3, settings)
+    return replace(estimate, busy_cores=busy_cores)

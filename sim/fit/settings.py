@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from sim.errors import split_key
-from sim.events import Event, JvmStarted, Pause
+from sim.events import Event, JvmStarted, Pause, Traced
 from sim.gclog.reader import GcLog
 from sim.scenario.draft import Draft
 from sim.scenario.load import resolve_draft, scenario_data
@@ -16,10 +16,13 @@ def logged_settings(log: GcLog, events: Sequence[Event], assumptions: list[str])
     started = events[0] if isinstance(events[0], JvmStarted) else JvmStarted(time_s=0)
     pauses = [event for event in events if isinstance(event, Pause)]
     capacities_bytes = [pause.heap_capacity_bytes for pause in pauses if pause.heap_capacity_bytes]
-    max_bytes = started.heap_max_bytes or max(capacities_bytes, default=GB)
+    used_bytes = [event.heap_before_bytes for event in events if isinstance(event, Traced)]
+    max_bytes = started.heap_max_bytes or max([*capacities_bytes, *used_bytes, 16 * MB])
     workers = max((pause.workers or 0 for pause in pauses), default=0)
     cpus = started.active_cpus or _cpus_for(workers) or 4
-    jdk = min(JDKS, key=lambda modelled: abs(modelled - (started.jdk or 17)))
+    generational = started.generational or any(pause.generation for pause in pauses)
+    possible = [jdk for jdk in JDKS if log.collector != "zgc" or jdk != (17 if generational else 25)]
+    jdk = min(possible, key=lambda modelled: abs(modelled - (started.jdk or 17)))
     for unknown, assumption in (
         (
             jdk != started.jdk,
@@ -41,6 +44,12 @@ def logged_settings(log: GcLog, events: Sequence[Event], assumptions: list[str])
         "gc": {"collector": log.collector},
     }
     draft = Draft(log.name, data)
+    if initial_bytes == max_bytes:  # said outright, so that a new -Xmx moves it too
+        draft.set(("heap", "initial"), format_size(initial_bytes), log.name)
+    if log.collector == "zgc" and jdk == 21 and generational:
+        draft.set(("gc", "generational"), True, log.name)
+    for key, value in _young_generation(pauses, max_bytes).items() if initial_bytes == max_bytes else ():
+        draft.set(("heap", key), value, log.name)
     shown: dict[str, object] = {
         "heap.initial": format_size(initial_bytes),
         "heap.min": started.heap_min_bytes and format_size(started.heap_min_bytes),
@@ -51,8 +60,7 @@ def logged_settings(log: GcLog, events: Sequence[Event], assumptions: list[str])
         "heap.compact_headers": started.compact_headers if jdk >= 25 else None,
         "gc.parallel_threads": started.parallel_workers,
         "gc.concurrent_threads": started.concurrent_workers,
-        "gc.explicit_concurrent": any(p.cause == "System.gc()" and "Concurrent Start" in p.name for p in pauses)
-        or None,
+        "gc.explicit_concurrent": next(("Full" not in p.name for p in pauses if p.cause == "System.gc()"), None),
         "jit.warm": not isinstance(events[0], JvmStarted),
     }
     for key, value in shown.items():
@@ -60,6 +68,17 @@ def logged_settings(log: GcLog, events: Sequence[Event], assumptions: list[str])
         if value is not None and ergonomic is not None and value != ergonomic:
             draft.set(split_key(key), value, log.name)
     return draft
+
+
+def _young_generation(pauses: Sequence[Pause], max_bytes: int) -> dict[str, object]:
+    """Serial and Parallel show the old generation's size, and so -Xmn or NewRatio."""
+    old_bytes = next((pause.old.capacity_bytes for pause in pauses if pause.old and pause.old.capacity_bytes), None)
+    if not old_bytes or old_bytes >= max_bytes:
+        return {}
+    ratio, young = old_bytes / (max_bytes - old_bytes), format_size(max_bytes - old_bytes)
+    if ratio > 0.5 and abs(ratio / round(ratio) - 1) < 0.03 and round(ratio) <= 4:
+        return {} if round(ratio) == 2 else {"new_ratio": round(ratio)}
+    return {"young_min": young, "young_max": young}
 
 
 def _cpus_for(workers: int) -> int:

@@ -10,8 +10,7 @@ from sim.fit.clock import Clock
 from sim.heap.interface import MAX_AGE
 
 
-@dataclass(frozen=True, slots=True)
-class Sighting:
+class Sighting(NamedTuple):
     """At one moment, so many bytes were alive of those allocated in a window. Positions count allocated bytes."""
 
     at_bytes: float
@@ -22,6 +21,12 @@ class Sighting:
     """How far rounding and guesswork may have put it off."""
     whole: bool = False
     """The window reaches back to the start, and takes in what was there already."""
+
+
+class UnitPrices(NamedTuple):
+    object_s: float
+    byte_s: float
+    fixed_s: float
 
 
 class Interval(NamedTuple):
@@ -46,11 +51,12 @@ class Timeline:
     """In the heap, outside the young generation, when the first interval began."""
     small: list[Sighting] = field(default_factory=list)
     large: list[Sighting] = field(default_factory=list)
-    copy_pauses: list[tuple[Sighting, float]] = field(default_factory=list)
-    """Young collections that went normally: what they copied, and the time of all their workers."""
+    timed: list[tuple[Sighting, float]] = field(default_factory=list)
+    """Collections that went normally: what they copied or marked, and the time of all their workers."""
+    prices: UnitPrices = field(default=UnitPrices(0, 0, 0))
+    """What that work usually costs."""
     work: dict[str, list[tuple[float, float]]] = field(default_factory=lambda: defaultdict(list))
     """For each kind of GC work, each time that it ran: its seconds, and its size in any one unit."""
-    system_gcs_at_bytes: list[float] = field(default_factory=list)
     at_bytes: float = 0
     intervals: list[Interval] = field(default_factory=list)
     _young_since_bytes: float = 0
@@ -60,6 +66,9 @@ class Timeline:
     ) -> None:
         self.intervals.append(Interval(end_s, max(small_bytes, 0), max(large_bytes, 0), kept_bytes))
         self.at_bytes += max(small_bytes, 0) + max(large_bytes, 0)
+
+    def note_kept(self, kept_bytes: float) -> None:
+        self.intervals[-1] = self.intervals[-1]._replace(kept_bytes=kept_bytes)
 
     def add_mixed_interval(self, end_s: float, size_bytes: float) -> None:
         """An interval whose large objects the log does not count apart: they are as common as lately."""

@@ -53,7 +53,7 @@ class Gang:
             yield self._cpus.run(self._account, cpu_s * luck)
 
     def _luck(self) -> float:
-        return self._random.lognormal(-(self._noise**2) / 2, self._noise)
+        return float(self._random.lognormal(-(self._noise**2) / 2, self._noise))
 
     def _work(self, phases: Sequence[Phase], workers: int) -> Steps[tuple[PhaseTime, ...]]:
         luck = self._luck()

@@ -1,10 +1,11 @@
-"""The lines that open a log: which JVM this is, and how it was set up."""
+"""The lines that open and close a log: how the JVM was set up, and what its heap held at the end."""
 
 import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
 from sim.events import JvmStarted
+from sim.gclog.reading import SIZE
 from sim.scenario.units import KB, MB, parse_size
 
 BANNERS = {
@@ -17,7 +18,6 @@ BANNERS = {
     "cms": "Concurrent Mark Sweep",
 }
 _COLLECTORS = {banner: name for name, banner in BANNERS.items()}
-_SIZE = r"(\d+[BKMGT])"
 
 
 def _enabled(word: str) -> bool:
@@ -26,20 +26,37 @@ def _enabled(word: str) -> bool:
 
 _FACTS: dict[str, dict[str, Callable[[str], Any]]] = {
     f"Using ({'|'.join(_COLLECTORS)})$": {"collector": _COLLECTORS.get},
+    r"Using ([a-z][a-z0-9_-]*) \(registered with jvmsim\)$": {"collector": str},
     r"Version: (\d+)": {"jdk": int},
     r"CPUs: (\d+) total, (\d+) available": {"cpus": int, "active_cpus": int},
-    f"Memory: {_SIZE}": {"memory_bytes": parse_size},
+    f"Memory: {SIZE}": {"memory_bytes": parse_size},
     r"Compressed Oops: (\w+)": {"compressed_oops": _enabled},
-    f"Heap [Rr]egion [Ss]ize: {_SIZE}": {"region_bytes": parse_size},
-    f"(?:Heap )?Min Capacity: {_SIZE}$": {"heap_min_bytes": parse_size},
-    f"(?:Heap )?Initial Capacity: {_SIZE}$": {"heap_initial_bytes": parse_size},
-    f"(?:Heap )?Max Capacity: {_SIZE}$": {"heap_max_bytes": parse_size},
+    f"Heap [Rr]egion [Ss]ize: {SIZE}": {"region_bytes": parse_size},
+    f"(?:Heap )?Min Capacity: {SIZE}$": {"heap_min_bytes": parse_size},
+    f"(?:Heap )?Initial Capacity: {SIZE}$": {"heap_initial_bytes": parse_size},
+    f"(?:Heap )?Max Capacity: {SIZE}$": {"heap_max_bytes": parse_size},
     r"Pre-touch: (\w+)": {"pretouch": _enabled},
     r"Parallel Workers: (\d+)": {"parallel_workers": int},
-    r"Concurrent Workers: (\d+)": {"concurrent_workers": int},
+    r"(?:Concurrent Workers|GC Workers|GC Workers Max): (\d+)": {"concurrent_workers": int},
+    r"GC Workers for (Old) Generation": {"generational": bool},
     r"UseCompressedClassPointers \d, UseCompactObjectHeaders (\d)": {"compact_headers": _enabled},
 }
 _PATTERNS = [(re.compile(pattern), fields) for pattern, fields in _FACTS.items()]
+_EXIT_PATTERNS = [
+    re.compile(pattern)
+    for pattern in (
+        r" [\w -]+? +total (?:reserved \w+, committed )?(?P<heap_capacity_bytes>\d+K), used (?P<heap_used_bytes>\d+K)",
+        r" ZHeap +used (?P<heap_used_bytes>\d+M), capacity (?P<heap_capacity_bytes>\d+M)",
+        r" .*?(?P<heap_capacity_bytes>\d+[KMG]) committed, (?P<heap_used_bytes>\d+[BKMG]) used",
+        r" Metaspace +used (?P<metaspace_bytes>\d+K)",
+    )
+]
+
+
+def read_exit_line(message: str) -> dict[str, int]:
+    """What a line adds to the fields of `JvmExited`."""
+    found = next(filter(None, (pattern.match(" " + message.lstrip()) for pattern in _EXIT_PATTERNS)), None)
+    return {name: parse_size(size) for name, size in found.groupdict().items()} if found else {}
 
 
 def read_header_line(message: str) -> dict[str, Any]:
@@ -58,19 +75,20 @@ def _size(size_bytes: int | None) -> str:
 def header_lines(started: JvmStarted) -> Iterator[tuple[str, str]]:
     """Tags and messages."""
     switch = {True: "Enabled", False: "Disabled", None: "Disabled"}
-    yield "gc", f"Using {BANNERS.get(str(started.collector), started.collector)}"
+    yield "gc", f"Using {BANNERS.get(str(started.collector), f'{started.collector} (registered with jvmsim)')}"
     facts = {
         "Version": f"{started.jdk} (simulated by jvmsim)",
         "CPUs": f"{started.cpus} total, {started.active_cpus} available",
         "Memory": f"{(started.memory_bytes or 0) // MB}M",
         "Compressed Oops": switch[started.compressed_oops],
-        "Heap Region Size": started.region_bytes and _size(started.region_bytes),
+        "Heap Region Size": started.collector in ("g1", "shenandoah") and _size(started.region_bytes),
         "Heap Min Capacity": _size(started.heap_min_bytes),
         "Heap Initial Capacity": _size(started.heap_initial_bytes),
         "Heap Max Capacity": _size(started.heap_max_bytes),
         "Pre-touch": switch[started.pretouch],
         "Parallel Workers": started.parallel_workers,
-        "Concurrent Workers": started.concurrent_workers,
+        "GC Workers for Old Generation": started.generational and started.concurrent_workers,
+        "GC Workers" if started.collector == "zgc" else "Concurrent Workers": started.concurrent_workers,
     }
     yield from (("gc,init", f"{name}: {value}") for name, value in facts.items() if value)
     if started.compact_headers:

@@ -1,6 +1,6 @@
 """From log files, in any order, to the events of each JVM that wrote them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -8,9 +8,9 @@ from sim.errors import InputError
 from sim.events import Event, JvmStarted, Pause
 from sim.gclog.lines import read_lines
 from sim.gclog.parser import Parser
-from sim.summary import Summary, Tally
+from sim.summary import Summary
+from sim.tally import Tally
 
-READABLE = ("g1",)
 _CLOCK_SLACK_S = 1.0  # threads write their lines slightly out of order
 _EPOCH_S = 1e9  # a later time is a date, not an uptime
 
@@ -18,9 +18,9 @@ _EPOCH_S = 1e9  # a later time is a date, not an uptime
 @dataclass(frozen=True)
 class GcLog:
     name: str
-    collector: str
-    lives: list[list[Event]]
-    """The events of each JVM: more than one if it was restarted."""
+    collector: str | None
+    stretches: list[list[Event]]
+    """Unbroken runs of events. A restart of the JVM, or a missing file, begins another."""
     has_times: bool
     warnings: list[str]
 
@@ -29,9 +29,9 @@ def read_log(paths: Sequence[Path]) -> GcLog:
     """Several files are the rotated parts of one log, or the logs of several starts."""
     if not paths:
         raise InputError("expected at least one GC log")
-    warnings: list[str] = []
+    name, warnings = str(paths[0]), list[str]()
     parts, collectors, has_times = [], set(), True
-    for path in dict.fromkeys(paths):
+    for path in paths:
         parser = Parser()
         events = list(parser.parse(read_lines(path, warnings)))
         if not events:
@@ -39,41 +39,59 @@ def read_log(paths: Sequence[Path]) -> GcLog:
         if parser.unread_lines:
             warnings.append(f"{path}: {parser.unread_lines} GC line(s) were cut off or not understood")
         parts.append(events)
-        collectors |= {parser.collector} - {None}
-        has_times &= parser.has_times
-    name = str(paths[0])
-    if len(collectors) != 1:
-        found = " and ".join(sorted(map(str, collectors))) or "none"
-        raise InputError(f"{name}: expected lines that name one collector, found {found}; log with -Xlog:gc*")
-    (collector,) = collectors
-    if collector not in READABLE:
-        raise InputError(f"{name}: a log of the {collector} collector; jvmsim reads those of {', '.join(READABLE)}")
-    lives = _split_at_restarts([event for part in sorted(parts, key=lambda part: part[0].time_s) for event in part])
-    if len(lives) > 1:
-        warnings.append(f"{name}: holds {len(lives)} starts of the JVM")
-    return GcLog(name, collector, [_from_launch(life) for life in lives], has_times, warnings)
+        collectors |= {parser.reading.facts.get("collector")} - {None}
+        has_times &= parser.reading.has_times
+    if len(collectors) > 1:
+        raise InputError(
+            f"{name}: expected the logs of one collector, found {' and '.join(sorted(map(str, collectors)))}"
+        )
+    if "cms" in collectors:
+        raise InputError(f"{name}: a log of the CMS collector, which jvmsim does not model")
+    stretches: list[list[Event]] = []
+    for part in sorted(parts, key=lambda part: part[0].time_s):
+        _append(stretches, part, name, warnings)
+    if starts := sum(isinstance(stretch[0], JvmStarted) for stretch in stretches[1:]):
+        warnings.append(f"{name}: holds {starts + 1} starts of the JVM")
+    return GcLog(name, next(iter(collectors), None), [_from_launch(each) for each in stretches], has_times, warnings)
 
 
-def _split_at_restarts(events: list[Event]) -> list[list[Event]]:
-    lives = [[events[0]]]
-    for event in events[1:]:
-        restarted = isinstance(event, JvmStarted) or event.time_s < lives[-1][-1].time_s - _CLOCK_SLACK_S
-        lives.append([event]) if restarted else lives[-1].append(event)
-    return lives
+def _append(stretches: list[list[Event]], part: list[Event], name: str, warnings: list[str]) -> None:
+    """Continue the last stretch with a file's events, leaving out those that an overlapping file had too."""
+    is_unbroken = False
+    if stretches:
+        seen = {_identity(event) for event in stretches[-1] if event.time_s >= part[0].time_s}
+        part = [event for event in part if _identity(event) not in seen]
+        missing = range(max(_gc_ids(stretches[-1]), default=-1) + 1, min(_gc_ids(part), default=0))
+        if missing:
+            warnings.append(f"{name}: GC({missing[0]}) to GC({missing[-1]}) are missing; is a rotated file left out?")
+        is_unbroken = not missing
+    for event in part:
+        if not is_unbroken or isinstance(event, JvmStarted) or event.time_s < stretches[-1][-1].time_s - _CLOCK_SLACK_S:
+            stretches.append([])
+        stretches[-1].append(event)
+        is_unbroken = True
 
 
-def _from_launch(life: list[Event]) -> list[Event]:
+def _identity(event: Event) -> tuple[object, ...]:
+    return type(event), event.time_s, *(getattr(event, name, None) for name in ("gc_id", "name", "duration_s"))
+
+
+def _gc_ids(events: Iterable[Event]) -> Iterable[int]:
+    return (gc_id for event in events if (gc_id := getattr(event, "gc_id", None)) is not None)
+
+
+def _from_launch(stretch: list[Event]) -> list[Event]:
     """Dates become seconds since the first record began."""
-    first = life[0]
+    first = stretch[0]
     origin_s = first.start_s if isinstance(first, Pause) else first.time_s
-    return [replace(event, time_s=event.time_s - origin_s) for event in life] if origin_s > _EPOCH_S else life
+    return [replace(event, time_s=event.time_s - origin_s) for event in stretch] if origin_s > _EPOCH_S else stretch
 
 
 def summarise_log(log: GcLog) -> Summary:
     tally = Tally()
-    for life in log.lives:
-        tally.begin_life()
-        for event in life:
+    for stretch in log.stretches:
+        tally.begin_stretch()
+        for event in stretch:
             tally(event)
     summary = replace(tally.summary(), collector=log.collector)
     if not log.has_times:

@@ -77,7 +77,7 @@ class VmThread:
         """The slowest running thread's way to a poll and wait for a CPU, as the VM thread next sees it."""
         workload, polls = self._workload, self._workload.polls
         running = math.ceil(workload.busy_cores)
-        slowest, in_stretch, place = self._random.random(3)
+        slowest, in_stretch, place = self._random.random(3).tolist()
         reach_s = -polls.gap_s * math.log1p(-(slowest ** (1 / running)))  # the largest of so many exponentials
         if in_stretch < polls.stretch_share:
             reach_s = max(reach_s, polls.stretch_s * place)

@@ -66,7 +66,7 @@ class Cycle:
         assert self._marking is not None
         occupied_bytes, region_bytes = heap.occupied_bytes, heap.geometry.region_bytes
         census = self._marking.finish()
-        immediate_bytes = occupied_bytes - heap.occupied_bytes
+        self._emptied_bytes = immediate_bytes = occupied_bytes - heap.occupied_bytes
         garbage_bytes = immediate_bytes + float((census.used_bytes - census.live_bytes).sum())
         enough = immediate_bytes > garbage_bytes * (0.7 if self._vm.scenario.jdk == 25 else 0.9)
         ids = no_regions() if enough else self._heuristics.collection_set(census, region_bytes, collector.free_bytes)
@@ -101,6 +101,7 @@ class Cycle:
                 heap_after_bytes=round(collector.used_bytes),
                 live_bytes=round(self._live.size_bytes),
                 reclaimed_bytes=round(self._reclaimed_bytes),
+                emptied_bytes=round(self._emptied_bytes),
                 copied_bytes=round(self._copied.size_bytes),
             )
         )

@@ -55,6 +55,7 @@ class Cycle:
         yield from self.phases.run(Phase("Concurrent Reset Relocation Set", costs.brief_pause_s, parallel=False))
         with self.phases.named("Concurrent Select Relocation Set"):
             census = self._freeing(marking.finish)
+            self._emptied_bytes = self.reclaimed_bytes
             self._collector.announce_room()
             self.garbage_bytes = self.reclaimed_bytes + float((census.used_bytes - census.live_bytes).sum())
             self._ids, self._page_live_bytes = relocation_set(census, _FRAGMENTATION_LIMITS[self._generation])
@@ -108,6 +109,7 @@ class Cycle:
                 heap_after_bytes=round(collector.used_bytes),
                 live_bytes=round(self.live_bytes),
                 reclaimed_bytes=round(self.reclaimed_bytes),
+                emptied_bytes=round(self._emptied_bytes),
                 copied_bytes=round(self._relocated.copied.size_bytes),
                 promoted_bytes=round(self._relocated.promoted_bytes),
                 **details,

@@ -1,21 +1,22 @@
-"""Reads a timeline off G1's events."""
+"""Reads a timeline off the events of Serial, Parallel or G1."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from sim.events import Event, JvmExited, JvmStarted, Pause, PhaseEnded
-from sim.fit.timeline import Sighting, Timeline
+from sim.fit.timeline import Sighting, Timeline, UnitPrices
 from sim.scenario.ergonomics import given
 from sim.scenario.model import Scenario
-from sim.scenario.units import MB
+from sim.scenario.units import KB, MB
 
-_KINDS_OF_WORK = {"Concurrent Mark From Roots": "mark", "Concurrent Rebuild Remembered Sets": "rebuild"}
+_KINDS_OF_WORK = {"Concurrent Mark From Roots": "mark", "Concurrent Rebuild Remembered Sets": "scan"}
 _ASSUMED_COPY_S_PER_BYTE = 2e-3 / MB
 
 
-def observe_g1(events: Sequence[Event], settings: Scenario, timeline: Timeline) -> None:
+def observe_pauses(events: Sequence[Event], settings: Scenario, timeline: Timeline) -> None:
+    costs = settings.platform.costs
+    timeline.prices = UnitPrices(costs.copy_object_s, costs.copy_kb_s / KB, costs.vm_roots_s + costs.pause_setup_s)
     observer = _Observer(settings, timeline)
     for event in events:
         observer.see(event)
@@ -23,10 +24,13 @@ def observe_g1(events: Sequence[Event], settings: Scenario, timeline: Timeline) 
 
 class _Observer:
     def __init__(self, settings: Scenario, timeline: Timeline) -> None:
-        self._region_bytes = given(settings.heap.region_size_bytes)
-        self._workers = given(settings.gc.parallel_threads)
+        self._region_bytes = settings.heap.region_size_bytes or 0
+        self._workers = settings.gc.parallel_threads or 1
         self._cpus = settings.platform.cpus
-        self._waste_bytes = given(settings.heap.max_bytes) * given(settings.gc.heap_waste_percent) / 100
+        self._waste_bytes = given(settings.heap.max_bytes) * (settings.gc.heap_waste_percent or 0) / 100
+        self._dead_share = {"serial": 0.05, "parallel": 0.05 if settings.jdk == 25 else 0.01}.get(
+            str(settings.gc.collector), 0
+        )
         self.timeline = timeline
         self._after_bytes = self._large_after_bytes = 0.0
         self._freed_by_remark_bytes = 0.0
@@ -40,6 +44,8 @@ class _Observer:
             case JvmStarted():
                 self.timeline.start_s = event.time_s
             case Pause(heap_before_bytes=int(before_bytes), heap_after_bytes=int(after_bytes)):
+                if event.name == "Young" and not event.eden and after_bytes >= before_bytes:
+                    return  # Serial found it unsafe to begin
                 if event.name.startswith(("Young", "Full")):
                     self._see_collection(event, before_bytes, after_bytes)
                 else:
@@ -55,7 +61,7 @@ class _Observer:
         self._freed_by_remark_bytes += freed_bytes
         self._cycle_done |= pause.name == "Cleanup"
         if self._marked:
-            self._marked = replace(self._marked, live_bytes=self._marked.live_bytes - freed_bytes)
+            self._marked = self._marked._replace(live_bytes=self._marked.live_bytes - freed_bytes)
         if pause.name == "Remark":
             self.timeline.work["remark"].append((pause.duration_s, 1))
 
@@ -75,7 +81,7 @@ class _Observer:
                 self._after_bytes = timeline.initial_bytes = pause.old.before_bytes
             large_bytes = max(0.0, large_before_bytes - self._large_after_bytes)
             small_bytes = before_bytes - self._after_bytes + self._freed_by_remark_bytes - large_bytes
-            if pause.eden:  # when a humongous allocation starts the pause, eden's last region is partly full
+            if pause.eden and large:  # when a humongous allocation starts the pause, eden's last region is partly full
                 small_bytes = pause.eden.before_bytes - self._region_bytes / 2 * ("Humongous" in (pause.cause or ""))
             small_bytes = max(0.0, small_bytes)
             small_after_bytes = after_bytes - large_after_bytes
@@ -84,8 +90,6 @@ class _Observer:
             timeline.add_interval(pause.time_s, small_bytes, large_bytes, kept_bytes if plain else np.nan)
             if large:
                 timeline.large.append(timeline.whole_heap(large_after_bytes, self._region_bytes))
-            if pause.cause == "System.gc()":
-                timeline.system_gcs_at_bytes.append(timeline.at_bytes)
             if plain:
                 self._see_plain_young(pause, small_bytes, kept_bytes, small_after_bytes)
             else:
@@ -106,9 +110,9 @@ class _Observer:
             survivor_bytes = min(
                 max(0.0, worker_s / _ASSUMED_COPY_S_PER_BYTE - promoted_bytes), small_bytes / 8, after_bytes
             )
-        sighting = timeline.add_young_collection(survivor_bytes, promoted_bytes, self._region_bytes / 2)
+        sighting = timeline.add_young_collection(survivor_bytes, promoted_bytes, max(self._region_bytes, MB / 4) / 2)
         timeline.small.append(sighting)
-        timeline.copy_pauses.append((sighting, worker_s))
+        timeline.timed.append((sighting, worker_s))
         timeline.work["young"].append((pause.duration_s, 1))
         if small_bytes:
             self._kept_share += 0.5 * (max(0.0, kept_bytes) / small_bytes - self._kept_share)
@@ -124,7 +128,7 @@ class _Observer:
         left_bytes = min(self._waste_bytes, self._mixed_freed_bytes / 2)
         live_bytes = max(0.0, marked.live_bytes - self._mixed_freed_bytes - left_bytes)
         self.timeline.small.append(
-            replace(marked, live_bytes=live_bytes, error_bytes=left_bytes / 2 + self._region_bytes)
+            marked._replace(live_bytes=live_bytes, error_bytes=left_bytes / 2 + self._region_bytes)
         )
         self._marked = None
 
@@ -132,7 +136,11 @@ class _Observer:
         timeline = self.timeline
         if pause.name == "Full":
             self._last_full_s = pause.time_s
-            timeline.small.append(timeline.whole_heap(after_bytes, MB))
+            dead_bytes = 0.0  # what the collector may have left in place
+            if pause.old and pause.cause != "System.gc()":
+                freed_bytes = max(0, pause.old.before_bytes - pause.old.after_bytes)
+                dead_bytes = min(self._dead_share * (pause.old.capacity_bytes or 0), freed_bytes, after_bytes / 2)
+            timeline.small.append(timeline.whole_heap(after_bytes - 0.8 * dead_bytes, MB + dead_bytes / 2))
             timeline.work["full"].append((pause.duration_s, after_bytes + 4 * MB))
         if pause.name == "Full" or pause.evacuation_failed:
             timeline.empty_young()

@@ -1,0 +1,97 @@
+"""Reads a timeline off the events of ZGC or Shenandoah."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from sim.events import Event, JvmExited, JvmStarted, Pause, PhaseEnded, Traced
+from sim.fit.timeline import Sighting, Timeline, UnitPrices
+from sim.scenario.ergonomics import given
+from sim.scenario.model import Scenario
+from sim.scenario.units import MB
+
+_KINDS_OF_WORK = {
+    "Concurrent Mark": "zgc_mark",
+    "Concurrent Relocate": "relocate",
+    "Concurrent marking": "mark",
+    "Concurrent evacuation": "relocate",
+    "Concurrent update references": "scan",
+}
+_TIME_SLACK_S = 0.002
+
+
+def observe_cycles(events: Sequence[Event], settings: Scenario, timeline: Timeline) -> None:
+    costs = settings.platform.costs
+    if settings.gc.generational:
+        timeline.prices = UnitPrices(costs.mark_object_s * costs.zgc_young_marking, 0, costs.vm_roots_s)
+    else:
+        factor = costs.zgc_marking if settings.gc.collector == "zgc" else 1
+        timeline.prices = UnitPrices(costs.mark_object_s * factor, 0, costs.mark_roots_s)
+    observer = _Observer(timeline, given(settings.gc.concurrent_threads))
+    for event in events:
+        observer.see(event)
+
+
+class _Observer:
+    """What has been allocated by a mark start is what is in use then, plus everything reclaimed before."""
+
+    def __init__(self, timeline: Timeline, workers: int) -> None:
+        self._timeline, self._workers = timeline, workers
+        self._reclaimed_bytes = self._allocated_bytes = self._live_bytes = 0.0
+        self._old_cycles: list[Traced] = []  # ended, and not yet counted as reclaimed
+        self._old_at_mark_start: dict[int, Sighting] = {}
+        self._mark_s: dict[str | None, float] = defaultdict(float)
+
+    def see(self, event: Event) -> None:
+        timeline = self._timeline
+        match event:
+            case JvmStarted():
+                timeline.start_s = event.time_s
+            case PhaseEnded() if kind := _KINDS_OF_WORK.get(event.name):
+                timeline.work["zgc_young_mark" if (kind, event.generation) == ("zgc_mark", "young") else kind].append(
+                    (event.duration_s, 1)
+                )
+                if "mark" in kind:
+                    self._mark_s[event.generation] = event.duration_s
+            case Traced(generation="old"):
+                self._old_cycles.append(event)
+                if sighting := self._old_at_mark_start.pop(event.gc_id, None):
+                    timeline.small.append(sighting._replace(live_bytes=event.live_bytes))
+            case Traced():
+                self._see_cycle(event)
+            case Pause(name="Full", heap_before_bytes=int(before_bytes), heap_after_bytes=int(after_bytes)):
+                self._reclaimed_bytes += before_bytes - after_bytes
+            case JvmExited(heap_used_bytes=int(used_bytes)) if timeline.intervals:
+                self._advance(event.time_s, used_bytes)
+
+    def _advance(self, time_s: float, used_bytes: float) -> None:
+        self._reclaimed_bytes += sum(
+            old.reclaimed_bytes for old in self._old_cycles if old.time_s <= time_s + _TIME_SLACK_S
+        )
+        self._old_cycles = [old for old in self._old_cycles if old.time_s > time_s + _TIME_SLACK_S]
+        allocated_bytes = max(self._allocated_bytes, used_bytes + self._reclaimed_bytes)
+        self._timeline.add_interval(time_s, allocated_bytes - self._allocated_bytes)
+        self._allocated_bytes = allocated_bytes
+
+    def _see_cycle(self, cycle: Traced) -> None:
+        timeline, began_s, previous_bytes = self._timeline, cycle.time_s - cycle.duration_s, self._timeline.at_bytes
+        if timeline.start_s is None:  # the log starts in mid-run, so this cycle only sets the scene
+            timeline.start_s, self._allocated_bytes = began_s, cycle.heap_before_bytes
+            timeline.initial_bytes = cycle.heap_before_bytes - cycle.reclaimed_bytes
+        else:
+            self._advance(began_s, cycle.heap_before_bytes)
+            timeline.note_kept(cycle.live_bytes - self._live_bytes)
+            if cycle.generation:
+                self._old_at_mark_start[cycle.gc_id] = timeline.old_generation(0, MB)
+                promoted_bytes = min(cycle.promoted_bytes, cycle.live_bytes)
+                sighting = timeline.add_young_collection(cycle.live_bytes - promoted_bytes, promoted_bytes, MB / 2)
+            else:
+                sighting = timeline.whole_heap(cycle.live_bytes, MB)
+                # What had to be copied is mostly what survived of the newest pages.
+                error_bytes = cycle.copied_bytes / 2 + 0.01 * (timeline.at_bytes - previous_bytes) + MB
+                timeline.small.append(
+                    Sighting(timeline.at_bytes, previous_bytes, timeline.at_bytes, cycle.copied_bytes, error_bytes)
+                )
+            timeline.small.append(sighting)
+            timeline.timed.append((sighting, self._mark_s[cycle.generation] * self._workers))
+        self._reclaimed_bytes += cycle.reclaimed_bytes
+        self._live_bytes = cycle.live_bytes - cycle.promoted_bytes

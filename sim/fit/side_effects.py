@@ -1,0 +1,39 @@
+"""What the program does to the collector besides allocating: it calls `System.gc()`, and it loads classes."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sim.events import CycleStarted, Event, Pause
+from sim.scenario.model import Scenario
+from sim.scenario.units import KB, MB, format_duration, format_size
+
+# Assumed: methods that run, by the metaspace that their classes take beyond the shared archive.
+_BASE_METHODS, _METHODS_PER_KB, _MOST_METHODS = 200, 0.7, 50_000
+_THRESHOLD_GROWTH = 1 / 0.6
+
+
+def times_of_cause_s(events: Sequence[Event], cause: str) -> list[float]:
+    """From the log's start, once per request. Parallel's young pause before a full one is part of the same."""
+    times_s = [
+        event.time_s - events[0].time_s
+        for event in events
+        if isinstance(event, Pause | CycleStarted) and (event.cause or "").startswith(cause) and event.name != "Young"
+    ]
+    return [time_s for time_s in times_s if time_s > 0]
+
+
+def class_loading(events: Sequence[Event], settings: Scenario) -> dict[str, Any]:
+    """The workload's `methods` and `classes`, as far as the log shows them."""
+    metaspace_bytes = max((getattr(event, "metaspace_bytes", None) or 0 for event in events), default=0)
+    keys: dict[str, Any] = {}
+    if metaspace_bytes:
+        keys["methods"] = {"count": min(round(_BASE_METHODS + _METHODS_PER_KB * metaspace_bytes / KB), _MOST_METHODS)}
+    if times_s := times_of_cause_s(events, "Metadata GC"):
+        # Enough to pass the threshold as often as it was passed, the last time when that happened.
+        passed_bytes = settings.heap.metaspace_threshold_bytes * _THRESHOLD_GROWTH ** (min(len(times_s), 12) - 1)
+        loaded_bytes = 1.3 * passed_bytes
+        keys["classes"] = {
+            "loaded": format_size(loaded_bytes // MB * MB),
+            "loading_time": format_duration(round(1.3 * times_s[-1], 3) or 1),
+        }
+    return keys

@@ -1,0 +1,211 @@
+"""Shenandoah's lines. A cycle has no line that ends it, and none that says what was alive."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from sim.events import (
+    CycleEnded,
+    CycleStarted,
+    Event,
+    JvmExited,
+    JvmStarted,
+    Paced,
+    Pause,
+    PhaseEnded,
+    PhaseStarted,
+    Traced,
+)
+from sim.gc.shenandoah.heuristics import EVACUATION_RESERVE
+from sim.gclog.dialects import common
+from sim.gclog.dialects.common import Line, milliseconds, pause_fields
+from sim.gclog.lines import number
+from sim.gclog.reading import MS, SIZE, Reading, Rules
+from sim.scenario.units import KB, MB, parse_size
+
+RULES = Rules("shenandoah")
+_NAME = "Concurrent Cycle"
+
+
+def _in_cycle(reading: Reading, began_s: float) -> Iterator[Event]:
+    """Any line of a cycle may be the first that a log has, or the last."""
+    notes = reading.notes
+    if not reading.unclosed:
+        notes["began_s"] = began_s
+        yield CycleStarted(time_s=began_s, gc_id=reading.gc_id, name=_NAME, cause=notes.pop("trigger", None))
+    reading.unclosed = partial(_end_cycle, reading, reading.gc_id, reading.now_s)
+
+
+def _end_cycle(reading: Reading, gc_id: int, now_s: float) -> Iterator[Event]:
+    notes = reading.notes
+    aborted = not notes.pop("completed", False)
+    if not aborted:
+        yield from _traced(reading, gc_id, now_s, notes.get("used_bytes", 0))
+    if paced_s := notes.pop("paced_s", 0):
+        yield Paced(time_s=now_s, duration_s=paced_s)
+    yield CycleEnded(time_s=now_s, gc_id=gc_id, name=_NAME, duration_s=now_s - notes["began_s"], aborted=aborted)
+
+
+def _traced(reading: Reading, gc_id: int, now_s: float, after_bytes: int) -> Iterator[Event]:
+    """What was in use when marking began, less the garbage that it found, was alive."""
+    notes = reading.notes
+    max_bytes = reading.facts.get("heap_max_bytes") or notes.get("capacity_bytes")
+    if (garbage := notes.pop("garbage", None)) and (start := notes.pop("start", None)) and max_bytes:
+        (collectable_bytes, percent, immediate_bytes), (began_s, free_bytes) = garbage, start
+        before_bytes = round(max_bytes * (1 - EVACUATION_RESERVE) - free_bytes)
+        chosen_bytes = notes.pop("chosen_bytes", 0)
+        yield Traced(
+            time_s=now_s,
+            gc_id=gc_id,
+            duration_s=now_s - began_s,
+            heap_before_bytes=before_bytes,
+            heap_after_bytes=after_bytes,
+            live_bytes=max(0, before_bytes - round(collectable_bytes * 100 / min(percent + 0.5, 100))),
+            reclaimed_bytes=collectable_bytes,
+            emptied_bytes=immediate_bytes,
+            copied_bytes=max(0, chosen_bytes - collectable_bytes + immediate_bytes),
+        )
+
+
+def _size(text: str) -> int:
+    """The log rounds down."""
+    return parse_size(text) + parse_size(f"1{text[-1]}") // 2
+
+
+@RULES.line("Pause", rf"(?=Pause (?:Init |Final (?:Mark|Update|Roots|Evac))){common.PAUSE}")
+def _cycle_pause(reading: Reading, found: re.Match[str]) -> Iterator[Event]:
+    pause = Pause(**pause_fields(reading, found)[0])
+    reading.close_collection()
+    yield from _in_cycle(reading, pause.start_s)
+    notes = reading.notes
+    if pause.name == "Init Mark" and "free_bytes" in notes:
+        notes["start"] = (pause.start_s, notes.pop("free_bytes"))
+    notes["completed"] = pause.name.startswith("Final") and (pause.name != "Final Mark" or "chosen_bytes" not in notes)
+    yield pause
+
+
+@RULES.line("Pause", rf"(?=Pause Degenerated){common.PAUSE}")
+def _degenerated(reading: Reading, found: re.Match[str]) -> Iterator[Event]:
+    pause = Pause(**pause_fields(reading, found)[0])
+    reading.close_collection()
+    reading.notes.setdefault("start", (pause.start_s, reading.notes.get("free_bytes", 0)))
+    yield from _traced(reading, pause.gc_id, pause.time_s, pause.heap_after_bytes or 0)
+    yield pause
+
+
+@RULES.line(
+    "Concurrent",
+    rf"(Concurrent (?:[a-z][a-z ]*?|Final Roots|Init Update Refs))(?: \(.*\))?(?: \d+M->(\d+)M\((\d+)M\))? {MS}",
+)
+def _phase(reading: Reading, found: re.Match[str]) -> Iterator[Event]:
+    now_s, duration_s = reading.now_s, number(found[4]) / 1e3
+    yield from _in_cycle(reading, now_s - duration_s)
+    if found[2]:
+        reading.notes |= {"used_bytes": int(found[2]) * MB, "capacity_bytes": int(found[3]) * MB}
+    if found[1] == "Concurrent evacuation":
+        reading.notes["completed"] = False
+    yield PhaseEnded(time_s=now_s, gc_id=reading.gc_id, name=found[1], duration_s=duration_s)
+
+
+@RULES.line("Trigger:", r"Trigger: ([A-Za-z ]+)")
+def _trigger(reading: Reading, found: re.Match[str]) -> None:
+    reading.notes["trigger"] = found[1].strip()
+
+
+@RULES.line("Free: Pacer", rf"(?:Pacer for Mark\. Expected Live: \w+, )?Free: {SIZE}(?:,|$)")
+def _free(reading: Reading, found: re.Match[str]) -> None:
+    reading.notes["free_bytes"] = _size(found[1])
+
+
+@RULES.line("Collectable", rf"Collectable Garbage: {SIZE} \((\d+)%\), Immediate: {SIZE}")
+def _garbage(reading: Reading, found: re.Match[str]) -> None:
+    reading.notes["garbage"] = (_size(found[1]), int(found[2]), _size(found[3]))
+    reading.notes.pop("chosen_bytes", None)
+
+
+@RULES.line("Pacer", rf"Pacer for Evacuation\. Used CSet: {SIZE}")
+def _collection_set(reading: Reading, found: re.Match[str]) -> None:
+    reading.notes["chosen_bytes"] = _size(found[1])
+
+
+@RULES.line("0", r"(\d+) of +\d+ ms \(.*\): <average non-zero>")
+def _paced(reading: Reading, found: re.Match[str]) -> None:
+    reading.notes["paced_s"] = int(found[1]) / 1e3
+
+
+def _written(size_bytes: float) -> str:
+    return f"{int(size_bytes) // MB}M" if size_bytes >= 100 * MB else f"{max(0, int(size_bytes)) // KB}K"
+
+
+class Writer(common.Writer):
+    """Holds a cycle's lines back until it ends, since some that come early tell what it then found."""
+
+    def __init__(self, started: JvmStarted) -> None:
+        super().__init__(started)
+        self._held: list[Line] = []
+        self._pause_lines: dict[str, tuple[int, float, int]] = {}  # by name: place among the held lines, time, GC id
+        self._paced_s, self._paced_since_s = 0.0, started.time_s
+        self._capacity_bytes = started.heap_initial_bytes or 0
+
+    def lines(self, event: Event) -> Iterator[Line]:
+        now_s = event.time_s
+        match event:
+            case CycleStarted():
+                self._held.append((now_s, "gc", f"Trigger: {event.cause}"))
+            case PhaseStarted():
+                self._held.append((now_s, "gc,start", f"GC({event.gc_id}) {event.name}"))
+            case PhaseEnded():
+                self._held.append((now_s, "gc", f"GC({event.gc_id}) {event.name} {milliseconds(event.duration_s)}"))
+            case Paced():
+                self._paced_s += event.duration_s
+            case Traced():
+                self._traced = event
+            case Pause():
+                self._pause_lines[event.name] = (len(self._held) + 1, event.start_s, event.gc_id)
+                self._held += super().lines(event)
+            case CycleEnded() if not event.aborted:
+                self._end_cycle(event)
+            case JvmExited():
+                self._held += super().lines(event)
+        if isinstance(event, Pause) and event.name == "Degenerated GC":
+            self._insert_findings()
+        ends = isinstance(event, CycleEnded) and not event.aborted
+        if ends or isinstance(event, JvmExited) or (isinstance(event, Pause) and event.heap_before_bytes is not None):
+            yield from self._held
+            self._held, self._pause_lines = [], {}
+
+    def _end_cycle(self, ended: CycleEnded) -> None:
+        self._insert_findings()
+        traced, now_s = self._traced, ended.time_s
+        before_bytes = traced.heap_after_bytes + traced.reclaimed_bytes - traced.emptied_bytes + traced.copied_bytes
+        self._capacity_bytes = min(max(self._capacity_bytes, before_bytes), self.started.heap_max_bytes or 0)
+        change = f"{before_bytes // MB}M->{traced.heap_after_bytes // MB}M({self._capacity_bytes // MB}M)"
+        self._held.append((now_s, "gc", f"GC({ended.gc_id}) Concurrent cleanup {change} 0.000ms"))
+        if self._paced_s:
+            period_s = now_s - self._paced_since_s
+            share = f"{self._paced_s * 1e3:5.0f} of {period_s * 1e3:5.0f} ms ({100 * self._paced_s / period_s:5.1f}%)"
+            self._held += [
+                (now_s, "gc,stats", "Allocation pacing accrued:"),
+                (now_s, "gc,stats", f"  {share}: <average non-zero>"),
+            ]
+        self._paced_s, self._paced_since_s = 0.0, now_s
+
+    def _insert_findings(self) -> None:
+        traced, pauses = self._traced, self._pause_lines
+        garbage_bytes = max(traced.heap_before_bytes - traced.live_bytes, traced.reclaimed_bytes, 1)
+        chosen_bytes = traced.reclaimed_bytes - traced.emptied_bytes
+        parts = {"Collectable Garbage": traced.reclaimed_bytes, "Immediate": traced.emptied_bytes, "CSet": chosen_bytes}
+        messages = [
+            ", ".join(f"{name}: {_written(size)} ({100 * size // garbage_bytes}%)" for name, size in parts.items())
+        ]
+        if traced.copied_bytes:
+            messages.append(f"Pacer for Evacuation. Used CSet: {_written(chosen_bytes + traced.copied_bytes)}")
+        place, time_s, gc_id = pauses.get("Final Mark") or pauses["Degenerated GC"]
+        self._held[place:place] = [(time_s, "gc,ergo", f"GC({gc_id}) {message}") for message in messages]
+        place, time_s, _ = pauses.get("Init Mark") or pauses["Degenerated GC"]
+        free_bytes = (self.started.heap_max_bytes or 0) * (1 - EVACUATION_RESERVE) - traced.heap_before_bytes
+        self._held.insert(place - 1, (time_s, "gc,ergo", f"Free: {_written(free_bytes)}"))
+
+    def exit_messages(self, exited: JvmExited) -> list[str]:
+        sizes = (self.started.heap_max_bytes, exited.heap_capacity_bytes, exited.heap_used_bytes)
+        return ["Shenandoah Heap", " {} max, {} committed, {} used".format(*(_written(size or 0) for size in sizes))]

@@ -1,0 +1,178 @@
+"""ZGC's lines."""
+
+import re
+from collections.abc import Iterator
+
+from sim.events import (
+    CycleEnded,
+    CycleStarted,
+    Event,
+    JvmExited,
+    JvmStarted,
+    Pause,
+    PhaseEnded,
+    Stall,
+    Traced,
+)
+from sim.gclog.dialects import common
+from sim.gclog.dialects.common import Line, milliseconds, pause_fields
+from sim.gclog.lines import number
+from sim.gclog.reading import MS, Reading, Rules
+from sim.scenario.units import MB
+
+RULES = Rules("zgc")
+_CHANGE = r"(\d+)M\(\d+%\)->(\d+)M\(\d+%\)"
+_ROWS = {"Reclaimed": "reclaimed_bytes", "Promoted": "promoted_bytes", "Compacted": "copied_bytes"}
+
+
+@RULES.line("Pause", rf"(?=Pause (?:Mark Start|Mark End|Relocate Start)){common.PAUSE}")
+def _pause(reading: Reading, found: re.Match[str]) -> Iterator[Event]:
+    fields, _ = pause_fields(reading, found)
+    yield Pause(**{name: fields[name] for name in ("time_s", "gc_id", "generation", "name", "cause", "duration_s")})
+
+
+@RULES.line("Garbage Minor Major", rf"(\w+ Collection) \((.*?)\)(?:( Aborted)| {_CHANGE}(?: (\d+[.,]\d+)s)?)?$")
+def _collection(reading: Reading, found: re.Match[str]) -> Iterator[Event]:
+    name, cause, aborted, before_mb, after_mb, seconds = found.groups()
+    now_s, gc_id = reading.now_s, reading.gc_id
+    if not (aborted or before_mb):
+        reading.collection.details["began_s"] = now_s
+        yield CycleStarted(time_s=now_s, gc_id=gc_id, name=name, cause=cause)
+        return
+    duration_s = number(seconds) if seconds else now_s - reading.collection.details.get("began_s", now_s)
+    before_bytes, after_bytes = (None if aborted else int(mb) * MB for mb in (before_mb, after_mb))
+    yield from _traced(reading, duration_s, before_bytes or 0, after_bytes or 0)
+    yield CycleEnded(
+        time_s=now_s,
+        gc_id=gc_id,
+        name=name,
+        cause=cause,
+        duration_s=duration_s,
+        aborted=bool(aborted),
+        heap_before_bytes=before_bytes,
+        heap_after_bytes=after_bytes,
+    )
+
+
+@RULES.line("Young Old", rf"\w+ Generation (?:\(.*\) )?{_CHANGE} (\d+[.,]\d+)s")
+def _generation(reading: Reading, found: re.Match[str]) -> Iterator[Event]:
+    return _traced(reading, number(found[3]), int(found[1]) * MB, int(found[2]) * MB)
+
+
+def _traced(reading: Reading, duration_s: float, before_bytes: int, after_bytes: int) -> Iterator[Event]:
+    told = reading.close_collection().details
+    if "live_bytes" in told and "reclaimed_bytes" in told:
+        yield Traced(
+            time_s=reading.now_s,
+            gc_id=reading.gc_id,
+            generation=reading.generation,
+            duration_s=duration_s,
+            heap_before_bytes=before_bytes,
+            heap_after_bytes=after_bytes,
+            live_bytes=told["live_bytes"],
+            reclaimed_bytes=told["reclaimed_bytes"],
+            copied_bytes=told.get("copied_bytes", 0),
+            promoted_bytes=told.get("promoted_bytes", 0),
+            tenuring_threshold=told.get("tenuring_threshold"),
+        )
+
+
+@RULES.line("Live:", r"Live: +- +(\d+)M")
+def _live(reading: Reading, found: re.Match[str]) -> None:
+    reading.collection.details["live_bytes"] = int(found[1]) * MB + MB // 2  # the log rounds down
+
+
+@RULES.line("Reclaimed: Promoted: Compacted:", r"(\w+): .* (-?\d+)M \(-?\d+%\)")
+def _last_column(reading: Reading, found: re.Match[str]) -> None:
+    reading.collection.details[_ROWS[found[1]]] = int(found[2]) * MB
+
+
+@RULES.line("Small", r"Small Pages: .* Relocated: (\d+)M")
+def _relocated(reading: Reading, found: re.Match[str]) -> None:
+    reading.collection.details["copied_bytes"] = int(found[1]) * MB
+
+
+@RULES.line("Using", r"Using tenuring threshold: (\d+)")
+def _tenuring(reading: Reading, found: re.Match[str]) -> None:
+    reading.collection.details["tenuring_threshold"] = int(found[1])
+
+
+@RULES.line("Allocation", rf"Allocation Stall \(.*\) {MS}")
+def _stall(reading: Reading, found: re.Match[str]) -> Iterator[Event]:
+    yield Stall(time_s=reading.now_s, duration_s=number(found[1]) / 1e3)
+
+
+class Writer(common.Writer):
+    def __init__(self, started: JvmStarted) -> None:
+        super().__init__(started)
+        self._major_id = -1
+
+    def _prefix(self, event: Pause | PhaseEnded | Traced) -> str:
+        young = "Y: " if event.gc_id == self._major_id else "y: "
+        return f"GC({event.gc_id}) " + {None: "", "young": young, "old": "O: "}[event.generation]
+
+    def _size(self, size_bytes: int | None, gap: str = "") -> str:
+        return f"{(size_bytes or 0) // MB}M{gap}({100 * (size_bytes or 0) / (self.started.heap_max_bytes or 1):.0f}%)"
+
+    def lines(self, event: Event) -> Iterator[Line]:
+        now_s, generational = event.time_s, self.started.generational
+        match event:
+            case CycleStarted():
+                self._major_id = event.gc_id if event.name == "Major Collection" else self._major_id
+                yield now_s, "gc" if generational else "gc,start", f"GC({event.gc_id}) {event.name} ({event.cause})"
+            case CycleEnded():
+                change = f"{self._size(event.heap_before_bytes)}->{self._size(event.heap_after_bytes)}"
+                yield (
+                    now_s,
+                    "gc",
+                    f"GC({event.gc_id}) {event.name} ({event.cause}) {change}"
+                    + f" {event.duration_s:.3f}s" * bool(generational),
+                )
+            case Pause():
+                cause = f" ({event.cause})" if event.cause else ""
+                yield (
+                    now_s,
+                    "gc,phases",
+                    f"{self._prefix(event)}Pause {event.name}{cause} {milliseconds(event.duration_s)}",
+                )
+            case PhaseEnded():
+                yield now_s, "gc,phases", f"{self._prefix(event)}{event.name} {milliseconds(event.duration_s)}"
+            case Traced():
+                yield from ((now_s, tags, self._prefix(event) + message) for tags, message in self._statistics(event))
+            case Stall():
+                yield now_s, "gc", f"Allocation Stall (main) {milliseconds(event.duration_s)}"
+            case JvmExited():
+                yield from super().lines(event)
+
+    def _statistics(self, traced: Traced) -> Iterator[tuple[str, str]]:
+        def row(name: str, *sizes_bytes: int | None) -> tuple[str, str]:
+            return "gc,heap", f"{name + ':':>10}" + "".join(
+                f"{'-' if size is None else self._size(size, ' '):>19}" for size in sizes_bytes
+            )
+
+        if traced.tenuring_threshold is not None:
+            yield "gc,reloc", f"Using tenuring threshold: {traced.tenuring_threshold}"
+        if not traced.generation:
+            yield (
+                "gc,reloc",
+                f"Small Pages: Empty: {traced.emptied_bytes // MB}M, Relocated: {traced.copied_bytes // MB}M",
+            )
+        yield (
+            "gc,heap",
+            " " * 10
+            + "".join(f"{column:>19}" for column in ("Mark Start", "Mark End", "Relocate Start", "Relocate End")),
+        )
+        yield row("Live", None, traced.live_bytes, None, None)
+        yield row("Reclaimed", None, None, traced.emptied_bytes, traced.reclaimed_bytes)
+        if traced.generation == "young":
+            yield row("Promoted", None, None, None, traced.promoted_bytes)
+        if traced.generation:
+            yield row("Compacted", None, None, None, traced.copied_bytes)
+            change = f"{self._size(traced.heap_before_bytes)}->{self._size(traced.heap_after_bytes)}"
+            yield "gc,phases", f"{traced.generation.title()} Generation {change} {traced.duration_s:.3f}s"
+
+    def exit_messages(self, exited: JvmExited) -> list[str]:
+        sizes = (exited.heap_used_bytes, exited.heap_capacity_bytes, self.started.heap_max_bytes)
+        return [
+            " ZHeap           used {}M, capacity {}M, max capacity {}M".format(*((size or 0) // MB for size in sizes))
+        ]

@@ -1,0 +1,147 @@
+"""From events to a summary. One tally serves runs and logs alike."""
+
+import math
+from array import array
+from collections import Counter
+from typing import Any
+
+from sim.events import (
+    CodeCacheFull,
+    CycleEnded,
+    CycleStarted,
+    Event,
+    Figure,
+    JvmExited,
+    JvmStarted,
+    Paced,
+    Pause,
+    Safepoint,
+    Stall,
+    Traced,
+)
+from sim.scenario.units import MB
+from sim.summary import Summary
+
+_KINDS_OF_PAUSE = {"Young": "young_pauses", "Full": "full_pauses", "Degenerated": "degenerated_pauses"}
+
+
+class Tally:
+    """A listener that keeps little but the pause lengths, so that long runs stay small."""
+
+    def __init__(self) -> None:
+        self.reach_total_s = self.reach_max_s = 0.0
+        self.code_cache_fulls = 0
+        self._started = JvmStarted(time_s=0)
+        self._figures: dict[str, float | str] = {}
+        self._pauses_ms = array("d")
+        self._counts: Counter[str] = Counter()
+        self._peak_bytes = self._after_gc_bytes = self._allocated_bytes = 0
+        self._elapsed_s = self._active_s = self._allocating_s = self._stalled_s = self._paced_s = 0.0
+        self.begin_stretch()
+
+    def begin_stretch(self) -> None:
+        """What follows comes after a gap, or from another start of the JVM."""
+        self._now_s: float | None = None
+        self._active_until_s = self._stalled_until_s = 0.0
+        self._open_cycles: set[int] = set()
+        self._gc_ids: set[int] = set()
+        self._last_used: tuple[float, int] | None = None
+
+    def __call__(self, event: Event) -> None:
+        began_s = event.time_s - getattr(event, "duration_s", 0)
+        before_s = began_s if self._now_s is None else self._now_s
+        self._now_s = max(before_s, event.time_s)
+        self._elapsed_s += self._now_s - before_s
+        if self._open_cycles or isinstance(event, Pause | CycleEnded):
+            self._active_s += max(
+                0.0, self._now_s - max(before_s if self._open_cycles else began_s, self._active_until_s)
+            )
+            self._active_until_s = self._now_s
+        match event:
+            case JvmStarted():
+                self._started = event
+            case Pause():
+                self._add_pause(event)
+            case CycleStarted() | CycleEnded():
+                self._add_cycle(event)
+            case Traced():
+                self._add_occupancy(
+                    event.time_s, event.heap_before_bytes, event.heap_after_bytes, event.reclaimed_bytes
+                )
+                self._after_gc_bytes = max(self._after_gc_bytes, event.heap_after_bytes)
+            case Stall():  # several threads may stall at once
+                self._stalled_s += max(0.0, event.time_s - max(began_s, self._stalled_until_s))
+                self._stalled_until_s = event.time_s
+            case Paced():
+                self._paced_s += event.duration_s
+            case Safepoint():
+                self.reach_total_s += event.reach_s
+                self.reach_max_s = max(self.reach_max_s, event.reach_s)
+            case Figure():
+                self._figures[event.name] = event.value
+            case CodeCacheFull():
+                self.code_cache_fulls += 1
+            case JvmExited(heap_used_bytes=int(used_bytes)):
+                self._add_occupancy(event.time_s, used_bytes, used_bytes, 0)
+
+    def _add_collection(self, gc_id: int) -> None:
+        self._counts["collections"] += gc_id not in self._gc_ids
+        self._gc_ids.add(gc_id)
+
+    def _add_cycle(self, cycle: CycleStarted | CycleEnded) -> None:
+        self._add_collection(cycle.gc_id)
+        self._counts["concurrent_cycles"] += cycle.gc_id not in self._open_cycles and "Undo" not in cycle.name
+        self._open_cycles.add(cycle.gc_id)
+        if isinstance(cycle, CycleEnded):
+            self._open_cycles.remove(cycle.gc_id)
+
+    def _add_pause(self, pause: Pause) -> None:
+        self._add_collection(pause.gc_id)
+        self._pauses_ms.append(pause.duration_s * 1e3)
+        kind = "mixed_pauses" if pause.name == "Young (Mixed)" else _KINDS_OF_PAUSE.get(pause.name.partition(" ")[0])
+        if kind:
+            self._counts[kind] += 1
+        self._counts["evacuation_failures"] += pause.evacuation_failed
+        before_bytes, after_bytes = pause.heap_before_bytes, pause.heap_after_bytes
+        if before_bytes is not None and after_bytes is not None:
+            # What a degenerated collection frees is reported as the cycle that it finishes.
+            self._add_occupancy(
+                pause.time_s, before_bytes, after_bytes, (before_bytes - after_bytes) * (kind != "degenerated_pauses")
+            )
+            self._after_gc_bytes = max(self._after_gc_bytes, after_bytes * bool(kind))
+
+    def _add_occupancy(self, time_s: float, before_bytes: int, after_bytes: int, freed_bytes: int) -> None:
+        if self._last_used:
+            self._allocating_s += time_s - self._last_used[0]
+            self._allocated_bytes += after_bytes - self._last_used[1] + freed_bytes
+        self._last_used = (time_s, after_bytes)
+        self._peak_bytes = max(self._peak_bytes, before_bytes, after_bytes)
+
+    def summary(self) -> Summary:
+        pauses_ms, started = sorted(self._pauses_ms), self._started
+        p50, p95, p99, longest = (
+            pauses_ms[math.ceil(share * len(pauses_ms)) - 1] if pauses_ms else None for share in (0.5, 0.95, 0.99, 1)
+        )
+        counts: dict[str, Any] = dict(self._counts)
+        return Summary(
+            collector=started.collector,
+            jdk=started.jdk,
+            cpus=started.active_cpus,
+            heap_max_mb=started.heap_max_bytes and started.heap_max_bytes / MB,
+            elapsed_s=self._elapsed_s,
+            gc_active_ms=self._active_s * 1e3,
+            pauses=len(pauses_ms),
+            pause_total_ms=math.fsum(pauses_ms),
+            pause_p50_ms=p50,
+            pause_p95_ms=p95,
+            pause_p99_ms=p99,
+            pause_max_ms=longest,
+            paused_percent=sum(pauses_ms) / 10 / self._elapsed_s if self._elapsed_s else None,
+            stall_ms=self._stalled_s * 1e3,
+            pacing_ms=self._paced_s * 1e3,
+            heap_peak_mb=self._peak_bytes / MB or None,
+            heap_after_gc_max_mb=self._after_gc_bytes / MB or None,
+            allocation_mb_per_s=self._allocated_bytes / MB / self._allocating_s if self._allocating_s else None,
+            figures=self._figures,
+            **counts,
+        )
