@@ -10,11 +10,17 @@ if TYPE_CHECKING:
     from sim.experiment.sweep import SweepRow
     from sim.fit.fitting import Fit
     from sim.fit.hints import LogHints
+    from sim.gc.collector import Collector
+    from sim.gc.registry import register_collector
+    from sim.heap.interface import Allowance, Geometry
     from sim.scenario.model import Scenario
     from sim.summary import Summary
 
 __all__ = [
+    "Allowance",
+    "Collector",
     "Fit",
+    "Geometry",
     "InputError",
     "LogHints",
     "Prediction",
@@ -25,10 +31,19 @@ __all__ = [
     "inspect_log",
     "load_scenario",
     "predict",
+    "register_collector",
     "run_scenario",
     "run_sweep",
 ]
-_HOMES = {"Fit": "sim.fit.fitting", "Prediction": "sim.experiment.predict", "InputError": "sim.errors"}
+_HOMES = {
+    "Allowance": "sim.heap.interface",
+    "Collector": "sim.gc.collector",
+    "Fit": "sim.fit.fitting",
+    "Geometry": "sim.heap.interface",
+    "InputError": "sim.errors",
+    "Prediction": "sim.experiment.predict",
+    "register_collector": "sim.gc.registry",
+}
 
 
 def __getattr__(name: str) -> Any:

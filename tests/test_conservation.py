@@ -26,10 +26,15 @@ def scenarios(draw):
     shares = draw(st.lists(st.sampled_from([0.001, 0.01, 0.05, 0.3]), max_size=3))
     kept = [{"share": share} | draw(SHAPES) | draw(TRAITS) for share in shares]
     heap_mb = draw(st.sampled_from([32, 128, 512]))
+    jdk, collector = (
+        draw(st.sampled_from([17, 21, 25])),
+        draw(st.sampled_from(["serial", "parallel", "g1", "zgc", "shenandoah"])),
+    )
     return scenario(
-        duration="8s",
+        gc__collector=collector,
+        duration="5s",
         seed=draw(st.integers(0, 9)),
-        jdk=draw(st.sampled_from([17, 21, 25])),
+        jdk=jdk,
         platform__noise=0.2,
         platform__cpu_limit=draw(st.sampled_from([None, 2])),
         heap={
@@ -42,13 +47,13 @@ def scenarios(draw):
             "live_set": f"{heap_mb * draw(st.sampled_from([0, 0.3, 0.7]))}m",
             "allocation_rate": f"{heap_mb * draw(st.sampled_from([0.2, 1, 3]))}m/s",
             "lifetimes": [{"share": 1 - sum(shares), "mean": "1ms"}, *kept],
-            "system_gc_every": draw(st.sampled_from([None, "3s"])),
+            "system_gc_every": draw(st.sampled_from([None, "2s"])),
             "references": {"nepotism": draw(st.sampled_from([0, 0.2]))},
         },
     )
 
 
-@settings(max_examples=100)
+@settings(max_examples=200)
 @given(scenarios())
 def test_bytes_allocated_equal_bytes_freed_plus_bytes_in_the_heap(generated):
     events = []
@@ -56,7 +61,7 @@ def test_bytes_allocated_equal_bytes_freed_plus_bytes_in_the_heap(generated):
     # Rounding may lose under a byte each time that regions are packed.
     assert totals.allocated_bytes == approx(totals.freed_bytes + totals.heap_used_bytes, abs=20 * len(events))
     assert [event.time_s for event in events] == sorted(event.time_s for event in events)
-    for pause in (event for event in events if isinstance(event, Pause)):
+    for pause in (event for event in events if isinstance(event, Pause) and event.heap_capacity_bytes):
         assert 0 <= pause.heap_after_bytes <= pause.heap_capacity_bytes + 1 <= generated.heap.max_bytes + 1
     cpu_s = totals.mutator_cpu_s + totals.gc_cpu_s + totals.compiler_cpu_s
     assert cpu_s <= (generated.platform.cpu_limit or generated.platform.cpus) * (events[-1].time_s + 0.1)

@@ -35,3 +35,10 @@ def test_ci_calls_the_readmes_test_command():
 def test_links_lead_to_files(page):
     targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_example_collector_works(capsys):
+    exec(blocks(ROOT / "docs" / "collectors.md", "python")[0], {})
+    assert capsys.readouterr().out == "oom after 10.2 s, 0 collections\n"
+    sim.run_scenario(sim.load_scenario({"duration": "1s"}, flags="-XX:+UseEpsilonGC"), out="out")
+    assert sim.inspect_log("out/gc.log").collector == "epsilon"

@@ -1,5 +1,7 @@
 """JVM flags and ergonomics."""
 
+import re
+
 import pytest
 
 import sim
@@ -57,6 +59,7 @@ def test_a_flag_that_is_not_modelled_is_named():
         ("-XX:+UseConcMarkSweepGC", "no such collector"),
         ("-XX:+UseCompactObjectHeaders", "JDK 21 has no UseCompactObjectHeaders"),
         ("-XX:G1HeapRegionSize=3m", "power of two"),
+        ("-XX:-UseG1GC", "name the collector"),
         ("\u2013Xmx4g", "typographic dash"),
     ],
 )
@@ -94,3 +97,51 @@ def test_heap_sizes_follow_the_memory():
 def test_regions_and_oops_follow_the_heap(size, region_mb, compressed):
     heap = machine(flags=f"-Xmx{size}").heap
     assert (heap.region_size_bytes, heap.compressed_oops) == (region_mb * MB, compressed)
+
+
+@pytest.mark.parametrize(("cpus", "memory"), [(1, "16g"), (4, "1791m")])
+def test_a_small_machine_gets_serial_and_is_told_why(cpus, memory):
+    with pytest.warns(UserWarning, match="HotSpot chooses Serial"):
+        assert machine(cpus, memory).gc.collector == "serial"
+
+
+@pytest.mark.parametrize(
+    ("jdk", "flags", "generational"),
+    [(17, "", False), (21, "", False), (21, "-XX:+ZGenerational", True), (25, "", True)],
+)
+def test_zgc_is_generational_as_in_hotspot(jdk, flags, generational):
+    resolved = scenario(f"-XX:+UseZGC {flags}", jdk=jdk)
+    assert (resolved.gc.generational, "zgc_store" in resolved.barriers, resolved.heap.compressed_oops) == (
+        generational,
+        generational,
+        False,
+    )
+
+
+@pytest.mark.parametrize(
+    ("jdk", "flag", "message"),
+    [
+        (17, "-XX:+ZGenerational", "JDK 17 has no generational ZGC"),
+        (25, "-XX:-ZGenerational", "JDK 25 has no single-generation ZGC"),
+        (17, "-XX:ZOldGCThreads=1", "only generational ZGC has this"),
+    ],
+)
+def test_a_flag_that_the_jdk_lacks_is_refused_by_name(jdk, flag, message):
+    with pytest.raises(sim.InputError, match=f"{re.escape(flag)}: .*{message}"):
+        scenario(f"-XX:+UseZGC {flag}", jdk=jdk)
+
+
+def test_a_setting_that_the_collector_ignores_is_named():
+    with pytest.warns(UserWarning, match="gc.pause_goal has no effect under zgc"):
+        assert scenario("-XX:+UseZGC -XX:MaxGCPauseMillis=5") == scenario("-XX:+UseZGC")
+
+
+def test_requests_set_the_busy_cores_and_cannot_exceed_them():
+    requests = {"rate": "2000/s", "service_time": "1ms"}
+    assert scenario(workload__requests=requests).workload.busy_cores == 2
+    with pytest.raises(sim.InputError, match="these keep 2 cores busy"):
+        scenario(workload__requests=requests, workload__busy_cores=1)
+
+
+def test_a_scenario_with_only_a_duration_keeps_up():
+    assert sim.run_scenario(sim.load_scenario({"duration": "1min"})).behind_s < 0.1

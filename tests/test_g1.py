@@ -179,6 +179,17 @@ def test_system_gc(flags, names):
     assert ({pause.name for pause in pauses}, len(pauses)) == (names, 2 * len(names))
 
 
+def test_a_concurrent_system_gc_holds_up_only_its_caller():
+    settings = {"workload__live_set": "400m", "workload__system_gc_every": "10s"}
+    assert run("-XX:+ExplicitGCInvokesConcurrent", **settings).summary.latency_p999_ms < 20
+    assert (
+        run(
+            "-XX:+ExplicitGCInvokesConcurrent", workload__threads=1, workload__busy_cores=0.5, **settings
+        ).summary.latency_p999_ms
+        > 400
+    )
+
+
 def test_a_helper_that_is_not_inlined_costs_a_call_per_object():
     def first_pause(inlined):
         costs = {"call": "100ns", "contention": 0, "inlined": {"copy_to_survivor": inlined}}

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from pytest import approx
 
 import sim
-from sim.events import Pause, Space
+from sim.events import Pause, Space, Traced
 from sim.gclog.reader import read_log
 from sim.scenario.units import MB
 from tests.support import figures, jvmsim, recording
@@ -82,6 +82,47 @@ def test_rotated_files_in_any_order():
     assert sim.inspect_log(*reversed(parts)) == sim.inspect_log(CACHE)
 
 
+def test_a_missing_rotated_file_is_named_and_its_time_left_out():
+    first, last = saved("".join(LINES[:400]), "first"), saved("".join(LINES[800:]), "last")
+    with pytest.warns(UserWarning, match=r"GC\(\d+\) to GC\(\d+\) are missing"):
+        summary = sim.inspect_log(first, last)
+    assert summary.paused_percent == approx(sim.inspect_log(CACHE).paused_percent, rel=0.15)
+
+
+def test_overlapping_files_count_once():
+    assert sim.inspect_log(
+        saved("".join(LINES[:800]), "copy"), saved("".join(LINES[400:]), "later")
+    ) == sim.inspect_log(CACHE)
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("cache-jdk21-serial-384m-base", {"collector": "serial", "collections": 97, "pause_total_ms": 4872}),
+        ("cache-jdk25-parallel-384m-base", {"collector": "parallel", "collections": 99, "pause_total_ms": 2536}),
+        ("cache-jdk17-z-384m-base", {"collector": "zgc", "collections": 51, "gc_active_ms": 15139}),
+        ("cache-jdk21-z-384m-base", {"collector": "zgc", "collections": 82, "gc_active_ms": 12378}),
+        ("cache-jdk21-shenandoah-384m-base", {"collector": "shenandoah", "collections": 75, "gc_active_ms": 18091}),
+        ("cache-jdk25-shenandoah-384m-base", {"collector": "shenandoah", "collections": 68, "gc_active_ms": 16000}),
+    ],
+)
+def test_each_collectors_log_agrees_with_the_scorer(name, expected):
+    summary = sim.inspect_log(recording(name))
+    assert summary.collector == expected.pop("collector")
+    assert {key: getattr(summary, key) for key in expected} == approx(expected, rel=0.01)
+    # The program allocates about 11.5 GB under any collector, and more without compressed oops.
+    assert 9000 < summary.allocation_mb_per_s * summary.elapsed_s < 13000
+
+
+def test_shenandoahs_live_data_follows_from_what_its_log_says():
+    cycles = [
+        event
+        for event in read_log([recording("cache-jdk21-shenandoah-384m-base")]).stretches[0]
+        if isinstance(event, Traced)
+    ]
+    assert [cycle.live_bytes / MB for cycle in cycles[15:25]] == approx([86] * 10, abs=3)  # its pacer expects 85.8 MB
+
+
 def test_a_restart_adds_up():
     with pytest.warns(UserWarning, match="2 starts"):
         twice = sim.inspect_log(saved(TEXT + TEXT))
@@ -107,7 +148,7 @@ def test_a_cut_off_record_is_counted():
     [
         (b"", "no GC lines"),
         (TEXT.encode("utf-16"), "UTF-8"),
-        (b"[0.01s][info][gc] Using Concurrent Mark Sweep\n", "cms"),
+        (b"[0.01s][info][gc] Using Concurrent Mark Sweep\n", "CMS"),
     ],
     ids=["empty", "utf-16", "cms"],
 )

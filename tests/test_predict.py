@@ -33,13 +33,18 @@ def test_predict_prints_logged_beside_predicted_and_is_near_the_real_run():
         ("bank-jdk17-g1-384m-base", "batch"),
         ("blobs-jdk25-g1-384m-base", "batch"),
         ("carts-jdk21-g1-3072m-base", "service"),
+        ("bank-jdk25-serial-384m-base", "batch"),
+        ("service-jdk21-parallel-384m-young48", "service"),
+        ("bank-jdk17-z-384m-base", "batch"),
+        ("service-jdk25-z-384m-base", "service"),
+        ("bank-jdk21-shenandoah-384m-base", "batch"),
     ],
 )
 def test_a_fitted_scenario_is_short_and_replays_its_log_alone(name, mode):
     assert jvmsim("fit", recording(name), "-o", "fitted.yaml", "--mode", mode, "--threads", 1).status == 0
     assert len(Path("fitted.yaml").read_text().splitlines()) < 60
     replayed, logged = sim.run_scenario(sim.load_scenario("fitted.yaml")), sim.inspect_log(recording(name))
-    for figure in ("collections", "pause_total_ms", "elapsed_s"):
+    for figure in ("collections", "gc_active_ms", "elapsed_s"):
         assert getattr(replayed, figure) == approx(getattr(logged, figure), rel=0.15)
 
 
@@ -111,6 +116,28 @@ def test_a_log_without_details_or_start_still_fits(keep):
     assert fit.replayed.allocation_mb_per_s == approx(fit.logged.allocation_mb_per_s, rel=0.1)
 
 
+def test_xmx_alone_moves_xms_however_small_the_logged_heap():
+    fit = sim.fit_log(recording("bank-jdk21-g1-192m-base"), hints=sim.LogHints(mode="batch", threads=1))
+    assert sim.predict(fit, flags="-Xmx2g").changes["heap.initial"] == ("192m", "2g")
+
+
+def test_a_g1_log_predicts_what_pauses_hide_under_another_collector():
+    fit = sim.fit_log(CACHE, hints=sim.LogHints(mode="batch"))
+    parallel, shenandoah = (
+        sim.predict(fit, flags=f"-XX:+Use{name}GC").predicted for name in ("Parallel", "Shenandoah")
+    )
+    assert shenandoah.elapsed_s > 2.5 * parallel.elapsed_s  # recorded: 18.6 s against 4.2 s
+    assert shenandoah.pause_total_ms < parallel.pause_total_ms / 4
+
+
+def test_class_loading_and_system_gc_carry_into_the_scenario():
+    classes = {"loaded": "50m", "loading_time": "20s"}
+    truth = sim.run_scenario(
+        scenario(gc__collector="parallel", workload__classes=classes, workload__system_gc_every="25s"), out="truth"
+    )
+    assert sim.fit_log("truth/gc.log").replayed.full_pauses == truth.full_pauses == 4
+
+
 def test_too_few_collections_are_refused():
     sim.run_scenario(scenario(duration="300ms"), out="short")
     with pytest.raises(sim.InputError, match="has 1 collection"):
@@ -124,6 +151,8 @@ def test_too_few_collections_are_refused():
         (["--request-rate", "2000", "--service-time", "1ms"], "--request-rate: '2000' has no unit"),
         (["--request-rate", "2000/s"], "give both"),
         (["--process-cpu", "3"], "more than the log's 2 CPUs"),
+        (["--request-rate", "20000/s", "--service-time", "5ms"], "needs 100 cores"),
+        (["--load", "0"], "--load: workload.load"),
         (["--threads", "0"], "--threads: expected more than 0"),
     ],
 )

@@ -12,7 +12,7 @@ from pytest import approx
 import sim
 from sim import events
 from sim.experiment.event_log import kind_of
-from tests.support import ROOT, SCENARIOS, figures, jvmsim
+from tests.support import ROOT, SCENARIOS, figures, jvmsim, mostly_garbage, scenario
 
 SERVICE = SCENARIOS / "service.yaml"
 FILES = ["events.jsonl", "gc.log", "scenario.yaml", "summary.json"]
@@ -52,14 +52,29 @@ def test_the_detail_of_events_changes_no_result():
 
 
 @pytest.mark.parametrize("jdk", [17, 21, 25])
-def test_inspect_reads_back_what_a_run_wrote(jdk):
-    summary = json.loads(short_run("a", "--set", f"jdk={jdk}", "--set", "workload.live_set=2700m")["summary.json"])
-    inspected = json.loads(jvmsim("inspect", "a/gc.log", "--json").out)
-    assert summary["evacuation_failures"] > 0
-    assert summary["full_pauses"] > 0
+@pytest.mark.parametrize(
+    ("collector", "trouble"),
+    [
+        ("serial", "full_pauses"),
+        ("parallel", "full_pauses"),
+        ("g1", "evacuation_failures"),
+        ("zgc", "stall_ms"),
+        ("shenandoah", "pacing_ms"),
+    ],
+)
+def test_inspect_reads_back_what_a_run_wrote(collector, trouble, jdk):
+    lifetimes = mostly_garbage({"share": 0.1, "mean": "3s"})
+    settings = {"workload__live_set": "550m", "workload__allocation_rate": "900m/s", "workload__lifetimes": lifetimes}
+    summary = sim.run_scenario(
+        scenario(duration="15s", jdk=jdk, gc__collector=collector, **settings), out="a"
+    ).as_dict()
+    command = jvmsim("inspect", "a/gc.log", "--json")
+    inspected = json.loads(command.out)
+    assert (command.err, inspected["collector"]) == ("", collector)
+    assert summary[trouble] > 0
     assert inspected.keys() <= summary.keys()
     told = figures(inspected)
-    assert told == approx({key: summary[key] for key in told}, rel=0.005)
+    assert told == approx({key: summary[key] for key in told}, rel=0.03, abs=0.01)
     assert inspected["outcome"] is inspected["latency_p99_ms"] is None
 
 

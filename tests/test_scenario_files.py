@@ -26,7 +26,7 @@ SERVICE = (SCENARIOS / "service.yaml").read_text()
         ("  max: 8g", "  max: 17t", "bad.yaml:14: heap.max: expected 4m to 16t"),
         ("  max: 8g", "\tmax: 8g", "bad.yaml:14: not valid YAML"),
         ("100ms", "100", "bad.yaml:17: gc.pause_goal: '100' has no unit; expected a time"),
-        ("collector: g1", "collector: g1gc1", "bad.yaml:16: gc.collector: expected"),
+        ("collector: g1", "collector: g1gc1", "bad.yaml:16: gc.collector: expected one of serial, parallel, g1"),
         ("linux-x64", "linux-x86", "(did you mean 'linux-x64'?)"),
         ("jdk: 21", "jdk: 11", "bad.yaml:11: jdk: expected 17, 21 or 25, got 11"),
         ("cpus: 8", "cpus: many", "bad.yaml:8: platform.cpus: expected a whole number, got 'many'"),

@@ -63,6 +63,28 @@ def test_a_mistake_is_found_before_the_first_run(text, message):
     assert not Path("results").exists()
 
 
+def test_the_grid_overrides_flags_that_every_run_shares():
+    Path("sweep.yaml").write_text(
+        f"scenario: {SCENARIOS / 'service.yaml'}\nset: {{duration: 5s, flags: [-Xms4g, -Xmx4g]}}\ngrid: {{heap.max: [5g]}}"
+    )
+    assert sim.run_sweep("sweep.yaml")[0].summary.heap_max_mb == 5120
+
+
+def test_an_interrupted_sweep_keeps_its_finished_rows_under_another_name():
+    def interrupt(row):
+        if row.run == "run-2":
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        sim.run_sweep(sweep_file("grid: {seed: [1, 2, 3]}"), out="out", jobs=1, on_row=interrupt)
+    assert [path.name for path in Path("out").iterdir()] == ["results.unfinished.csv"]
+    assert len(pd.read_csv("out/results.unfinished.csv")) == 2
+
+
+def test_overload_shows_in_the_table():
+    assert "behind" in jvmsim("sweep", sweep_file("grid: {workload.load: [20]}")).out
+
+
 def test_a_scenario_and_a_sweep_are_not_mistaken_for_each_other():
     assert "use 'jvmsim sweep'" in jvmsim("run", SCENARIOS / "service-sweep.yaml").err
     assert "use 'jvmsim run'" in jvmsim("sweep", SCENARIOS / "service.yaml").err

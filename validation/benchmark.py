@@ -9,6 +9,13 @@ from pathlib import Path
 
 SCENARIOS = Path(__file__).parent.parent / "scenarios"
 REPEATS = 3
+COLLECTORS = [
+    "-XX:+UseSerialGC",
+    "-XX:+UseParallelGC",
+    "-XX:+UseZGC",
+    "-XX:+UseZGC -XX:+ZGenerational",
+    "-XX:+UseShenandoahGC",
+]
 
 
 def measure(scenario: str, *options: str) -> tuple[float, float]:
@@ -43,6 +50,11 @@ def main() -> None:
         report("ten hours over one, time", ten_hours_s / hour_s, at_most=11),
         report("ten hours over one, memory", ten_hours_mb / hour_mb, at_most=1.5),
     ]
+    for flags in COLLECTORS:
+        wall_s, _ = measure("service.yaml", "--set", "gc.pause_goal=null", "--flags", flags)
+        met.append(report(f"{flags}, times real time", 3600 / wall_s, at_least=300))
+    wall_s, peak_mb = measure("zgc-remap-roots.yaml")
+    met += [report("a 16 TB heap, seconds", wall_s, at_most=5), report("a 16 TB heap, peak MB", peak_mb, at_most=500)]
     sys.exit(not all(met))
 
 

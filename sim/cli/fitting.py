@@ -1,23 +1,34 @@
 """`fit` and `predict`."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
+from rich.console import Console
+
 from sim.cli.console import show, warn
-from sim.errors import InputError
+from sim.errors import InputError, split_key
 from sim.experiment.folders import claim_folder, write_whole
-from sim.experiment.predict import changed_scenario, differences
+from sim.experiment.predict import differences
 from sim.experiment.run import run_into
-from sim.fit.fitting import fit_scenario
+from sim.fit.fitting import Fit, fit_scenario, fitted_draft
 from sim.fit.hints import LogHints as LogHints
 from sim.gclog.reader import read_log
 from sim.report.terminal import listing, side_by_side
 from sim.scenario.draft import parse_assignments
+from sim.simulation import build_runnable
+
+
+def _fit(paths: list[Path], hints: LogHints) -> Fit:
+    with Console(stderr=True).status("Fitting a scenario to the log"):
+        return fit_scenario(read_log(paths), hints)
 
 
 def fit(paths: list[Path], hints: LogHints, output: Path, force: bool) -> None:
+    if output.is_dir():
+        raise InputError(f"{output}: is a folder; expected the name of a YAML file")
     if output.exists() and not force:
         raise InputError(f"{output}: already exists; choose another name, or pass --force to overwrite it")
-    fitted = fit_scenario(read_log(paths), hints)
+    fitted = _fit(paths, hints)
     warn(fitted.warnings)
     write_whole(output, fitted.yaml)
     table = side_by_side({"Logged": fitted.logged, "Replayed": fitted.replayed})
@@ -25,11 +36,22 @@ def fit(paths: list[Path], hints: LogHints, output: Path, force: bool) -> None:
 
 
 def predict(
-    paths: list[Path], hints: LogHints, assignments: list[str], flags: str, out: Path | None, force: bool
+    paths: list[Path],
+    hints: LogHints,
+    assignments: list[str],
+    shortcuts: Mapping[str, tuple[str, object]],
+    flags: str,
+    out: Path | None,
+    force: bool,
 ) -> None:
+    """`shortcuts` has, for options such as --jdk, the key that each sets and its value if given."""
     settings = parse_assignments(assignments)
-    fitted = fit_scenario(read_log(paths), hints)
-    resolved = changed_scenario(fitted, settings, flags)
+    fitted = _fit(paths, hints)
+    draft = fitted_draft(fitted)
+    for option, (key, value) in shortcuts.items():
+        if value is not None:
+            draft.set(split_key(key), value, option)
+    resolved = build_runnable(draft, settings, flags)
     warn(fitted.warnings + resolved.warnings)
     folder = claim_folder(out, resolved.scenario.name, force)
     changes = [

@@ -108,9 +108,8 @@ def predict(
         service_time=service_time,
         flags=log_flags,
     )
-    shortcuts = {"jdk": jdk, "platform.cpus": cpus, "workload.load": load}
-    assignments = [*(set_ or []), *(f"{key}={value}" for key, value in shortcuts.items() if value is not None)]
-    fitting.predict(logs, hints, assignments, " ".join(flags or []), out, force)
+    shortcuts = {"--jdk": ("jdk", jdk), "--cpus": ("platform.cpus", cpus), "--load": ("workload.load", load)}
+    fitting.predict(logs, hints, set_ or [], shortcuts, " ".join(flags or []), out, force)
 
 
 def main() -> None:

@@ -4,8 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from sim.fit.fitting import Fit
-from sim.scenario.ergonomics import Resolved
+from sim.fit.fitting import Fit, fitted_draft
 from sim.scenario.load import scenario_data
 from sim.scenario.model import Scenario
 from sim.simulation import build_runnable
@@ -20,12 +19,10 @@ class Prediction:
     predicted: Summary
 
 
-def changed_scenario(fit: Fit, settings: Mapping[str, object], flags: str) -> Resolved:
-    return build_runnable(fit._draft, settings, flags)
-
-
 def differences(fit: Fit, scenario: Scenario) -> dict[str, tuple[object, object]]:
-    logged, changed = (dict(_leaves(scenario_data(each))) for each in (build_runnable(fit._draft).scenario, scenario))
+    logged, changed = (
+        dict(_leaves(scenario_data(each))) for each in (build_runnable(fitted_draft(fit)).scenario, scenario)
+    )
     # Another collector has other settings and barriers; listing each would bury the ones that matter.
     keys = (
         [key for key in logged if key in changed]

@@ -4,6 +4,8 @@ import csv
 import io
 import os
 import re
+import shutil
+import signal
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
@@ -14,9 +16,12 @@ from pathlib import Path
 from sim.experiment.folders import claim_folder, write_whole
 from sim.experiment.run import run_into
 from sim.experiment.sweep_plan import PlannedRun, SweepPlan
+from sim.gc.collector import Collector
+from sim.gc.registry import REGISTERED
 from sim.simulation import simulate
 from sim.summary import Summary
 
+_UNFINISHED = "results.unfinished.csv"
 # A spreadsheet would run such a cell as a formula. JVM flags start with a dash, too.
 _FORMULA = re.compile(r"[=+@\t\r]|-(?![\d.]+$)")
 
@@ -47,20 +52,39 @@ def run_plan(
     """Rows come in the plan's order, however many processes work on them."""
     run_one = partial(_run_one, folder / "runs" if folder and plan.keep_runs else None)
     workers = min(jobs or os.cpu_count() or 1, len(plan.runs))
-    rows = []
+    rows: list[SweepRow] = []
     with ExitStack() as stack:
+        if folder:
+            _clear_earlier_sweep(folder)
+            stack.callback(_write_table, folder, rows, len(plan.runs))
         results = map(run_one, plan.runs)
         if workers > 1:
-            pool = ProcessPoolExecutor(workers)
+            pool = ProcessPoolExecutor(workers, initializer=_prepare_worker, initargs=(dict(REGISTERED),))
             stack.callback(pool.shutdown, cancel_futures=True)
             results = pool.map(run_one, plan.runs)  # type: ignore[assignment]
         for row in results:
             rows.append(row)
             if on_row:
                 on_row(row)
-    if folder:
-        write_whole(folder / "results.csv", _as_csv(rows))
     return rows
+
+
+def _prepare_worker(collectors: dict[str, type[Collector]]) -> None:
+    REGISTERED.update(collectors)
+    signal.signal(signal.SIGINT, lambda *_: os._exit(1))  # Ctrl-C is the main process's to report
+
+
+def _clear_earlier_sweep(folder: Path) -> None:
+    """Its runs would otherwise pass for this sweep's."""
+    for table in ("results.csv", _UNFINISHED):
+        (folder / table).unlink(missing_ok=True)
+    for run_folder in folder.glob("runs/run-[0-9]*"):
+        shutil.rmtree(run_folder)
+
+
+def _write_table(folder: Path, rows: list[SweepRow], planned: int) -> None:
+    if rows:
+        write_whole(folder / ("results.csv" if len(rows) == planned else _UNFINISHED), _as_csv(rows))
 
 
 def _as_csv(rows: list[SweepRow]) -> str:

@@ -11,6 +11,7 @@ from pydantic import Field
 
 from sim.errors import InputError, split_key
 from sim.scenario.draft import Draft
+from sim.scenario.flags import apply_flags
 from sim.scenario.load import read_scenario
 from sim.scenario.model import FORMAT_VERSION, FormatVersion, Scenario
 from sim.scenario.section import Section
@@ -65,22 +66,17 @@ def plan_sweep(path: Path) -> SweepPlan:
             file.describe(("scenario",), f"found no file {scenario_path}; the path is relative to the sweep")
         )
     base = read_scenario(scenario_path)
-    fixed = dict(file.get(("set",)) or {})
-    fixed_flags = str(fixed.pop("flags", ""))
-    for key, value in fixed.items():
-        base.set(split_key(key), value, file.where(("set", key)))
+    fixed = {key: (value, file.where(("set", key))) for key, value in (file.get(("set",)) or {}).items()}
     runs: list[PlannedRun] = []
-    warnings: list[str] = []
+    warnings = _apply(base, fixed)
     for choices in itertools.product(*(enumerate(values) for values in sweep.grid.values())):
-        draft, flags, point = base.copy(), fixed_flags, dict(zip(sweep.grid, choices, strict=True))
-        for key, (index, value) in point.items():
-            if key == "flags":
-                flags += f" {value or ''}"
-            else:
-                draft.set(split_key(key), value, file.where(("grid", key, index)))
+        draft, point = base.copy(), dict(zip(sweep.grid, choices, strict=True))
         parameters = {key: value if isinstance(value, str) else json.dumps(value) for key, (_, value) in point.items()}
         try:
-            resolved = build_runnable(draft, flags=flags)
+            warnings += _apply(
+                draft, {key: (value, file.where(("grid", key, index))) for key, (index, value) in point.items()}
+            )
+            resolved = build_runnable(draft)
         except InputError as error:
             raise InputError(
                 f"{error}\n(in {path}, with {', '.join(f'{k}={v}' for k, v in parameters.items())})"
@@ -90,3 +86,13 @@ def plan_sweep(path: Path) -> SweepPlan:
             scenario = resolved.scenario.model_copy(update={"seed": resolved.scenario.seed + replicate})
             runs.append(PlannedRun(f"run-{len(runs) + 1:0{len(str(count))}}", parameters, replicate, scenario))
     return SweepPlan(path.stem, runs, sweep.keep_runs, list(dict.fromkeys(warnings)))
+
+
+def _apply(draft: Draft, changes: dict[str, tuple[Any, str]]) -> list[str]:
+    """Each change is a value and where it was written. Flags go first, so that none overrides a key beside it."""
+    flags = changes.get("flags", ("", ""))[0] or ""
+    warnings = apply_flags(draft, " ".join(map(str, flags)) if isinstance(flags, list) else str(flags))
+    for key, (value, origin) in changes.items():
+        if key != "flags":
+            draft.set(split_key(key), value, origin)
+    return warnings

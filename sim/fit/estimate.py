@@ -50,6 +50,8 @@ class Estimate:
     """Those that differ from the preset's, by their names in `Costs`."""
     noise: float
     system_gcs_s: list[float]
+    clump_bytes: float | None = None
+    stranded_bytes: float | None = None
 
 
 def estimate_workload(
@@ -170,6 +172,8 @@ def as_draft(estimate: Estimate, settings: Draft, hints: LogHints) -> Draft:
             for each, share in zip(estimate.classes, _shares(by_class[:, -1]), strict=True)
         ],
     }
+    if estimate.clump_bytes:
+        workload["clump"] = format_size(estimate.clump_bytes // KB * KB)
     if len(length_s) > 1:
         workload["phases"] = [
             _phase(estimate, index, by_class[:, index], bytes_per_s, hints, settings) for index in range(len(length_s))
@@ -187,6 +191,8 @@ def as_draft(estimate: Estimate, settings: Draft, hints: LogHints) -> Draft:
             name.removesuffix("_s"): _time(cost, 3) if name.endswith("_s") else _rounded(cost, 3)
             for name, cost in estimate.costs.items()
         }
+    if estimate.stranded_bytes is not None:
+        draft.data["gc"]["stranded"] = format_size(round(estimate.stranded_bytes / MB) * MB)
     draft.data["workload"] = workload
     return draft
 

@@ -52,6 +52,10 @@ class Fit:
         return "".join(f"# {note}\n" for note in notes) + to_yaml(self._draft.data)
 
 
+def fitted_draft(fit: Fit) -> Draft:
+    return fit._draft.copy()
+
+
 def fit_scenario(log: GcLog, hints: LogHints) -> Fit:
     if not log.has_times:
         raise InputError(f"{log.name}: its lines have no times; log with the 'uptime' decorator, as -Xlog:gc* does")

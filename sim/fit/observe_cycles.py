@@ -16,6 +16,7 @@ _KINDS_OF_WORK = {
     "Concurrent evacuation": "relocate",
     "Concurrent update references": "scan",
 }
+_NEW_SHARE_OF_COPIES = 0.6  # assumed
 _TIME_SLACK_S = 0.002
 
 
@@ -39,6 +40,7 @@ class _Observer:
         self._reclaimed_bytes = self._allocated_bytes = self._live_bytes = 0.0
         self._old_cycles: list[Traced] = []  # ended, and not yet counted as reclaimed
         self._old_at_mark_start: dict[int, Sighting] = {}
+        self._long_phases_s: dict[str | None, float] = defaultdict(float)
         self._mark_s: dict[str | None, float] = defaultdict(float)
 
     def see(self, event: Event) -> None:
@@ -50,6 +52,7 @@ class _Observer:
                 timeline.work["zgc_young_mark" if (kind, event.generation) == ("zgc_mark", "young") else kind].append(
                     (event.duration_s, 1)
                 )
+                self._long_phases_s[event.generation] += event.duration_s
                 if "mark" in kind:
                     self._mark_s[event.generation] = event.duration_s
             case Traced(generation="old"):
@@ -86,12 +89,22 @@ class _Observer:
                 sighting = timeline.add_young_collection(cycle.live_bytes - promoted_bytes, promoted_bytes, MB / 2)
             else:
                 sighting = timeline.whole_heap(cycle.live_bytes, MB)
-                # What had to be copied is mostly what survived of the newest pages.
-                error_bytes = cycle.copied_bytes / 2 + 0.01 * (timeline.at_bytes - previous_bytes) + MB
+                # What had to be copied is what survived of the newest pages, and old data that moves again.
+                error_bytes = cycle.copied_bytes / 4 + 0.01 * (timeline.at_bytes - previous_bytes) + MB
                 timeline.small.append(
-                    Sighting(timeline.at_bytes, previous_bytes, timeline.at_bytes, cycle.copied_bytes, error_bytes)
+                    Sighting(
+                        timeline.at_bytes,
+                        previous_bytes,
+                        timeline.at_bytes,
+                        _NEW_SHARE_OF_COPIES * cycle.copied_bytes,
+                        error_bytes,
+                    )
                 )
             timeline.small.append(sighting)
             timeline.timed.append((sighting, self._mark_s[cycle.generation] * self._workers))
+        timeline.work["housekeeping"].append(
+            (max(0.0, cycle.duration_s - self._long_phases_s.pop(cycle.generation, 0)), 1)
+        )
+        timeline.cycles.append(cycle)
         self._reclaimed_bytes += cycle.reclaimed_bytes
         self._live_bytes = cycle.live_bytes - cycle.promoted_bytes

@@ -6,15 +6,17 @@ for the CPUs, dead data that is copied) is divided out of the estimate, and not 
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from statistics import fmean
 
 import numpy as np
 
-from sim.events import Event, WorkloadPhase
+from sim.events import Event, Traced, WorkloadPhase
 from sim.fit.estimate import Estimate
 from sim.fit.hints import LogHints
 from sim.fit.lifetimes import LEAK
 from sim.fit.timeline import Timeline
 from sim.scenario.model import Scenario
+from sim.scenario.units import KB, MB
 from sim.summary import Summary
 
 # The costs that set the time of each kind of work in a timeline.
@@ -27,6 +29,7 @@ _COSTS_OF = {
     "zgc_mark": ("zgc_marking",),
     "zgc_young_mark": ("zgc_young_marking",),
     "relocate": ("relocation",),
+    "housekeeping": ("housekeeping_s",),
 }
 _MAX_COST_FACTOR = 20
 
@@ -55,6 +58,8 @@ def refine(estimate: Estimate, logged: Observed, replayed: Observed, settings: S
     estimate = _match_pace(estimate, replayed)
     estimate = _match_costs(estimate, logged.timeline, replayed.timeline, settings)
     estimate = _match_survival(estimate, logged.timeline, replayed.timeline)
+    if logged.timeline.cycles and replayed.timeline.cycles:
+        estimate = _match_placement(estimate, logged.timeline.cycles, replayed.timeline.cycles, settings)
     return _match_cpu(estimate, replayed.summary, settings, hints) if hints.process_cpu else estimate
 
 
@@ -110,6 +115,25 @@ def _scale_survivors(estimate: Estimate, factor: float, with_leak: bool) -> Esti
     live_set_bytes = estimate.live_set_bytes * (factor if with_leak else 1)
     return replace(
         estimate, classes=[replace(short_lived, bytes_by_phase=spare_bytes), *others], live_set_bytes=live_set_bytes
+    )
+
+
+def _match_placement(estimate: Estimate, logged: list[Traced], replayed: list[Traced], settings: Scenario) -> Estimate:
+    """As many regions must die whole, and cycles must leave as much of the heap in use."""
+    wanted, found = (
+        1.01 - sum(each.emptied_bytes for each in cycles) / max(sum(each.reclaimed_bytes for each in cycles), 1)
+        for cycles in (logged, replayed)
+    )
+    clump_bytes = (estimate.clump_bytes or settings.workload.clump_bytes) * min(max(found / wanted, 1 / 4), 4)
+    estimate = replace(estimate, clump_bytes=min(max(clump_bytes, KB), 2 * MB))
+    if settings.gc.stranded_bytes is None:
+        return estimate
+    wanted, found = (
+        fmean(each.heap_before_bytes - each.reclaimed_bytes for each in cycles) for cycles in (logged, replayed)
+    )
+    stranded_bytes = settings.gc.stranded_bytes if estimate.stranded_bytes is None else estimate.stranded_bytes
+    return replace(
+        estimate, stranded_bytes=min(max(stranded_bytes + 0.7 * (wanted - found), 0), 4 * settings.gc.stranded_bytes)
     )
 
 

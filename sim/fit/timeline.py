@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sim.events import Traced
 from sim.fit.clock import Clock
 from sim.heap.interface import MAX_AGE
 
@@ -57,6 +58,8 @@ class Timeline:
     """What that work usually costs."""
     work: dict[str, list[tuple[float, float]]] = field(default_factory=lambda: defaultdict(list))
     """For each kind of GC work, each time that it ran: its seconds, and its size in any one unit."""
+    cycles: list[Traced] = field(default_factory=list)
+    """Those of ZGC or Shenandoah that took in eden."""
     at_bytes: float = 0
     intervals: list[Interval] = field(default_factory=list)
     _young_since_bytes: float = 0

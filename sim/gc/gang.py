@@ -29,9 +29,9 @@ class Gang:
         self._noise = scenario.platform.noise
         self._random = random_stream(scenario.seed, f"noise {account}")
 
-    def run(self, phases: Sequence[Phase], workers: int) -> Steps[tuple[PhaseTime, ...]]:
+    def run(self, phases: Sequence[Phase], workers: int, luck: float | None = None) -> Steps[tuple[PhaseTime, ...]]:
         """If the caller is interrupted, the workers stop too."""
-        process = self._env.process(self._work(phases, workers))
+        process = self._env.process(self._work(phases, workers, luck or self.draw_luck()))
         try:
             times: tuple[PhaseTime, ...] = yield process
         except simpy.Interrupt:
@@ -47,16 +47,16 @@ class Gang:
         )
 
     def _work_alone(self, pieces_s: Iterable[float], index: int) -> Steps[None]:
-        luck = self._luck()
+        luck = self.draw_luck()
         yield self._env.timeout(index * self._costs.worker_start_s)  # they are woken one after another
         for cpu_s in pieces_s:
             yield self._cpus.run(self._account, cpu_s * luck)
 
-    def _luck(self) -> float:
+    def draw_luck(self) -> float:
+        """How much longer than usual some work takes."""
         return float(self._random.lognormal(-(self._noise**2) / 2, self._noise))
 
-    def _work(self, phases: Sequence[Phase], workers: int) -> Steps[tuple[PhaseTime, ...]]:
-        luck = self._luck()
+    def _work(self, phases: Sequence[Phase], workers: int, luck: float) -> Steps[tuple[PhaseTime, ...]]:
         times = []
         for phase in phases:
             began_s, cpu_s, threads = self._env.now, phase.cpu_s * luck, workers if phase.parallel else 1

@@ -11,7 +11,7 @@ from sim.summary import Summary
 
 _NAMES = {"g1": "G1", "zgc": "ZGC"}
 _OUTCOMES = {
-    "ok": "ran to the end",
+    "ok": "ok",
     "oom": "OutOfMemoryError",
     "killed": "killed",
     "corrupt": "heap corrupt",
@@ -70,11 +70,22 @@ def _jvm(summary: Summary) -> str:
     return ", ".join(str(part) for part in parts if part)
 
 
+def _fell_behind(summary: Summary) -> bool:
+    return (summary.behind_s or 0) > max(1, (summary.elapsed_s or 0) / 100)
+
+
+def _outcome(summary: Summary) -> str:
+    if summary.outcome == "ok" and _fell_behind(summary):
+        return f"fell {_seconds(summary.behind_s)} behind"
+    return _OUTCOMES[summary.outcome] if summary.outcome else "-"
+
+
 def _collections(summary: Summary) -> str:
     kinds = {
         "young": summary.young_pauses,
         "mixed": summary.mixed_pauses,
         "concurrent": summary.concurrent_cycles,
+        "degenerated": summary.degenerated_pauses,
         "full": summary.full_pauses,
     }
     listed = ", ".join(f"{count:,} {kind}" for kind, count in kinds.items() if count or kind == "full")
@@ -91,6 +102,10 @@ def _log_rows(summary: Summary) -> Iterable[tuple[str, str]]:
             "Pause length",
             _spans({"median": summary.pause_p50_ms, "p99": summary.pause_p99_ms, "longest": summary.pause_max_ms}),
         )
+    if summary.stall_ms:
+        yield "Stalled", f"{span(summary.stall_ms)} waiting for the collector to free memory"
+    if summary.pacing_ms:
+        yield "Paced", f"{span(summary.pacing_ms)} held back so that the collector could keep up"
     if summary.evacuation_failures:
         yield (
             "Out of room",
@@ -114,17 +129,23 @@ def _run_rows(summary: Summary) -> Iterable[tuple[str, str]]:
                 {"on top of the pauses": summary.safepoint_reach_total_ms, "longest": summary.safepoint_reach_max_ms}
             ),
         )
+    yield (
+        "Worst moments",
+        f"ran {summary.mmu_100ms_percent:.0f}% of the worst 100 ms, {summary.mmu_1s_percent:.0f}% of the worst 1 s",
+    )
     if summary.latency_p99_ms is not None:
         yield (
             "Request latency",
             _spans({"median": summary.latency_p50_ms, "p99": summary.latency_p99_ms, "p99.9": summary.latency_p999_ms}),
         )
-    if (summary.behind_s or 0) > max(1, elapsed_s / 100):
-        yield "Overloaded", f"ended {_seconds(summary.behind_s)} behind its traffic"
     mutator, gc, compiler = (
         (cpu_s or 0) / elapsed_s for cpu_s in (summary.mutator_cpu_s, summary.gc_cpu_s, summary.compiler_cpu_s)
     )
     yield "CPU", f"{mutator + gc + compiler:.2f} cores: application {mutator:.2f}, GC {gc:.2f}, JIT {compiler:.2f}"
+    yield (
+        "Barriers",
+        f"{_percent(100 * (summary.barrier_cpu_s or 0) / (summary.mutator_cpu_s or 1))} of the application's CPU",
+    )
     if summary.throttled_s:
         yield "Throttled", f"{_seconds(summary.throttled_s)} waiting for the container's CPU quota"
     full = "; it filled, and compilation stopped" if summary.code_cache_fulls else ""
@@ -146,12 +167,12 @@ def log_screen(name: str, summary: Summary) -> RenderableType:
 
 
 def run_screen(scenario: Scenario, summary: Summary) -> RenderableType:
-    rows = [("Outcome", _OUTCOMES[summary.outcome or "ok"]), *_log_rows(summary), *_run_rows(summary)]
+    rows = [("Outcome", _outcome(summary)), *_log_rows(summary), *_run_rows(summary)]
     return Group(plain(f"{scenario.name}: {_jvm(summary)}\n", "bold"), _grid(rows))
 
 
 _COMPARED: dict[str, Callable[[Summary], str]] = {
-    "Outcome": lambda summary: _OUTCOMES[summary.outcome] if summary.outcome else "-",
+    "Outcome": _outcome,
     "Elapsed": lambda summary: _seconds(summary.elapsed_s),
     "Collections": lambda summary: f"{summary.collections:,}",
     "Full collections": lambda summary: f"{summary.full_pauses:,}",
@@ -160,6 +181,7 @@ _COMPARED: dict[str, Callable[[Summary], str]] = {
     "Share paused": lambda summary: _percent(summary.paused_percent),
     "p99 pause": lambda summary: span(summary.pause_p99_ms),
     "Longest pause": lambda summary: span(summary.pause_max_ms),
+    "Stalled or paced": lambda summary: span(summary.stall_ms + summary.pacing_ms or None),
     "Heap after GC": lambda summary: size(summary.heap_after_gc_max_mb),
     "p99 latency": lambda summary: span(summary.latency_p99_ms),
 }
@@ -180,12 +202,10 @@ def side_by_side(columns: Mapping[str, Summary]) -> Table:
 
 
 def sweep_table(points: Sequence[tuple[Mapping[str, str], Summary]]) -> Table:
-    figures = ("Collections", "Share paused", "p99 pause")
-    rows = (
-        [*parameters.values(), str(summary.outcome), *(_COMPARED[name](summary) for name in figures)]
-        for parameters, summary in points
-    )
-    return _table([*points[0][0], "Outcome", *figures], rows, left_columns=len(points[0][0]) + 1)
+    is_service = any(summary.latency_p99_ms is not None for _, summary in points)
+    figures = ("Outcome", "Collections", "Share paused", "p99 pause", "p99 latency" if is_service else "Elapsed")
+    rows = ([*parameters.values(), *(_COMPARED[name](summary) for name in figures)] for parameters, summary in points)
+    return _table([*points[0][0], *figures], rows, left_columns=len(points[0][0]) + 1)
 
 
 def listing(heading: str, lines: Iterable[str]) -> Text:

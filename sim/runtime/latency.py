@@ -2,7 +2,7 @@
 
 Traffic is a fluid served in order. While it lags, each part of it waits for the lag at the moment it is served; that
 covers pauses, stalls and CPU shortage. Where requests are described, their service time and the queueing that random
-arrivals cause are added, as if independent of the lag.
+arrivals cause are added, at the mean load and as if independent of the lag.
 """
 
 import numpy as np
@@ -18,11 +18,13 @@ class Latency:
     def __init__(self, scenario: Scenario) -> None:
         self._scenario = scenario
         self._spans: list[tuple[float, float, float]] = []
-        self._traffic = self._on_time = 0.0
+        self._seconds = self._traffic = self._on_time = 0.0
         self._served_within = np.zeros(len(_EDGES_S))
 
-    def add(self, traffic: float, first_wait_s: float, last_wait_s: float) -> None:
-        """Some traffic, whose waits ran evenly from the first to the last."""
+    def add(self, seconds: float, load: float, first_wait_s: float, last_wait_s: float) -> None:
+        """Some seconds of traffic, whose waits ran evenly from the first to the last."""
+        traffic = seconds * load
+        self._seconds += seconds
         self._traffic += traffic
         if not (first_wait_s or last_wait_s):
             self._on_time += traffic
@@ -45,7 +47,7 @@ class Latency:
         service_s = 0.0
         if requests := self._scenario.workload.requests:
             service_s = requests.service_time_s
-            within = self._with_queueing(within, requests.rate_per_s * self._scenario.workload.load, service_s)
+            within = self._with_queueing(within, requests.rate_per_s * self._traffic / self._seconds, service_s)
         return [service_s + _first_reaching(within, share) for share in shares]
 
     def _with_queueing(self, within: Floats, rate_per_s: float, service_s: float) -> Floats:

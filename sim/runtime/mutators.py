@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import simpy
+
 from sim.events import Outcome, WorkloadPhase
 from sim.gc.barriers import barrier_overhead
 from sim.gc.collector import Collector
@@ -30,6 +32,7 @@ class Mutators:
     def __init__(self, collector: Collector, jit: Jit) -> None:
         self._collector, self._vm, self._jit = collector, collector.vm, jit
         self._running: _Running | None = None
+        self._system_gc: simpy.Process | None = None
         self._stage: Stage | None = None
         self._stage_left_s = 0.0
         self._served_until_s = self._vm.env.now  # when the oldest traffic that still waits arrived
@@ -51,8 +54,16 @@ class Mutators:
             if not stage.paced:
                 self._served_until_s = vm.env.now
             if stage.then_system_gc and not vm.scenario.gc.disable_explicit:
-                yield from self._collector.system_gc()
+                yield from self._call_system_gc()
+        if self._system_gc:
+            yield self._system_gc
         return "ok"
+
+    def _call_system_gc(self) -> Steps[None]:
+        """Only the caller waits, so with other threads the application goes on until a safepoint stops it."""
+        if not (self._system_gc and self._system_gc.is_alive):
+            self._system_gc = self._vm.env.process(self._collector.system_gc())
+        yield self._system_gc if self._vm.scenario.workload.threads == 1 else self._vm.env.timeout(0)
 
     def _run_stint(self, stage: Stage) -> Steps[bool]:
         """Work until the allowance, the stage or an interruption ends the stint. False is OutOfMemoryError."""
@@ -114,5 +125,5 @@ class Mutators:
         if not (self._stage and self._stage.paced):
             return 0.0
         lag_s = max(0.0, self._vm.env.now - self._served_until_s)
-        self.latency.add(lag_s * self._stage.load, 0, lag_s)
+        self.latency.add(lag_s, self._stage.load, 0, lag_s)
         return lag_s

@@ -34,7 +34,7 @@ class PacedJob(Job):
         served_s = seconds * self.cores / self._cpu_per_s
         before_s, after_s = self._lag_s, self._lag_s + seconds - served_s
         self._lag_s = after_s if after_s > _CAUGHT_UP_S else 0.0
-        self._latency.add(served_s * self._load, before_s, self._lag_s)
+        self._latency.add(served_s, self._load, before_s, self._lag_s)
 
     def seconds_to_change(self) -> float:
         gain = self.cores / self._cpu_per_s - 1

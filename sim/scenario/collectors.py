@@ -60,7 +60,11 @@ def _zgc_defaults(gc: Gc, jdk: int, cpus: int, max_bytes: int) -> dict[str, Any]
     cpu_share = 0.25 if generational or gc.dynamic_threads else 0.125
     usual_workers = min(math.ceil(cpus * cpu_share), max(1, int(0.02 * max_bytes / ZGC_PAGE_BYTES)))
     workers = gc.concurrent_threads or max(usual_workers, gc.young_threads or 0, gc.old_threads or 0)
-    defaults = {"generational": generational, "concurrent_threads": workers}
+    defaults = {
+        "generational": generational,
+        "concurrent_threads": workers,
+        "stranded_bytes": zgc_headroom_bytes(max_bytes, workers),
+    }
     if not generational:
         for name in _GENERATIONAL_ONLY:
             if getattr(gc, name) is not None:

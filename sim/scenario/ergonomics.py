@@ -46,6 +46,10 @@ def resolve(scenario: Scenario) -> Resolved:
     gc = resolve_gc(_for_collector(scenario.gc, "gc", collector, warnings), collector, scenario.jdk, cpus, heap)
     if gc.generational and not (heap.soft_max_bytes or scenario.heap.max_bytes):
         heap = heap.model_copy(update={"soft_max_bytes": _round_up(0.9 * given(heap.max_bytes), 2 * MB)})
+    if given(heap.initial_bytes) > scenario.platform.memory_bytes:
+        warnings.append("heap.initial is above platform.memory; swapping and failures to commit are not simulated")
+    if scenario.heap.max_bytes and scenario.heap.max_ram_percent != Heap().max_ram_percent:
+        warnings.append("heap.max_ram_percent has no effect while heap.max is set")
     own_barriers = {name: Barrier(**builtin_barriers()[name]) for name in barriers_of(gc)}
     for name in scenario.barriers.keys() & builtin_barriers().keys() - own_barriers.keys():
         warnings.append(f"barriers.{name} belongs to another collector, so {collector} ignores it")
@@ -115,6 +119,7 @@ def _resolve_heap(heap: Heap, collector: str, scenario: Scenario) -> Heap:
             "max_bytes": _round_up(max_bytes, alignment_bytes),
             "initial_bytes": _round_up(initial_bytes, alignment_bytes),
             "min_bytes": _round_up(min_bytes, alignment_bytes),
+            "max_ram_percent": Heap().max_ram_percent,  # it has done its work
             "region_size_bytes": region_bytes,
             "compressed_oops": can_compress and heap.compressed_oops is not False,
         }

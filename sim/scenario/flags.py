@@ -73,7 +73,9 @@ def _settings_of(word: str) -> Iterator[tuple[KeyPath, object]]:
     name = found[2] or found[3]
     if name in _REMOVED:
         raise InputError(f"{word}: JDK 17 and later have no such collector")
-    if name in _COLLECTORS and found[1] == "+":
+    if name in _COLLECTORS and found[1] != "+":
+        raise InputError(f"{word}: name the collector that you want, as in -XX:+UseSerialGC")
+    if name in _COLLECTORS:
         yield ("gc", "collector"), _COLLECTORS[name]
     elif name in modelled_flags():
         yield _setting(name, {"+": "true", "-": "false"}.get(found[1], found[4]))

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field
 
 from sim.scenario.section import Flag, For, Section
-from sim.scenario.units import Duration, Factor, Percent, Positive, Ratio, Span, Threads
+from sim.scenario.units import Duration, Factor, Percent, Positive, Ratio, Size, Span, Threads
 
 
 def _lower(written: object) -> object:
@@ -89,6 +89,8 @@ class Gc(Section):
     """Collect without need, when that takes under 2% of the time."""
     interval_s: Annotated[Span | None, Flag("ZCollectionInterval", "s"), For(zgc=None)] = None
     """Collect the whole heap at least this often."""
+    stranded_bytes: Annotated[Size | None, For(zgc=None)] = None
+    """Heap in partly filled pages that no cycle frees. Default: one medium page, and a small one per worker."""
     index_distributor: Annotated[Distributor | None, Flag("ZIndexDistributorStrategy"), For(zgc=None)] = None
     """How Concurrent Remap Roots finds the old pages. Default: `claim_tree` on JDK 21, `found_old` on 25."""
     index_increment: Annotated[Increment | None, For(zgc=None)] = None

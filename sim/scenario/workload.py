@@ -1,13 +1,27 @@
 """What the program does, in terms that hold under any collector."""
 
-from typing import Annotated, Literal, Self
+from contextlib import suppress
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationError, model_validator
 
 from sim.errors import SettingError
 from sim.scenario.code import Methods, References
 from sim.scenario.section import Section
-from sim.scenario.units import MB, ByteRate, CountRate, Duration, Positive, Share, Size, SizeRange, Sizes, Span
+from sim.scenario.units import (
+    KB,
+    MB,
+    ByteRate,
+    CountRate,
+    Duration,
+    Positive,
+    PositiveSize,
+    Share,
+    Size,
+    SizeRange,
+    Sizes,
+    Span,
+)
 
 Mode = Literal["service", "batch"]
 Cores = Annotated[float, Field(ge=0.001, le=4096)]
@@ -112,6 +126,10 @@ class Requests(Section):
     service_time_s: Span
     """Time to serve one request that meets no delay."""
 
+    @property
+    def cores(self) -> float:
+        return self.rate_per_s * self.service_time_s
+
 
 class Workload(Section):
     """The program. Sizes are those under 12-byte headers and compressed oops."""
@@ -120,16 +138,18 @@ class Workload(Section):
     """A `service` is paced by its traffic; a `batch` does a fixed amount of work as fast as it can."""
     load: Load = 1
     """Multiplies a service's traffic, or a batch's amount of work."""
-    threads: Annotated[int, Field(ge=1, le=100_000)] = 1
+    threads: Annotated[int, Field(ge=1, le=100_000)] = 4
     """Application threads. A service that has fallen behind uses all of them to catch up."""
     busy_cores: Cores = 1
-    """Cores that the threads keep busy, with fully compiled code and no barriers."""
+    """Cores that the threads keep busy, with fully compiled code and no barriers. `requests` also sets it."""
     allocation_rate_bytes_per_s: ByteRate = 100.0 * MB
     """Allocation at that speed."""
     live_set_bytes: Size = 0
     """Data that is in the old generation from the start and never dies."""
     object_size: Sizes = SizeRange(56, 56)
     """Mean size of the live set's objects, and of those whose lifetime class names none."""
+    clump_bytes: PositiveSize = 16 * KB
+    """Objects that survive lie together in runs of about this size. The longer, the more regions die whole."""
     lifetimes: Annotated[tuple[Lifetime, ...], Field(min_length=1, max_length=32)] = _SHORT_LIVED
     """How long allocated bytes live. Default: all die with a mean of 10ms."""
     phases: tuple[Phase, ...] = ()
@@ -146,6 +166,14 @@ class Workload(Section):
     polls: Polls = Polls()
     requests: Requests | None = None
 
+    @model_validator(mode="before")
+    @classmethod
+    def _busy_with_requests(cls, data: Any) -> Any:
+        if isinstance(data, dict) and "requests" in data and "busy_cores" not in data:
+            with suppress(ValidationError):  # reported under its own key
+                return data | {"busy_cores": max(Requests.model_validate(data["requests"]).cores, 0.001)}
+        return data
+
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
         self._check_shares("lifetimes", tuple(lifetime.share for lifetime in self.lifetimes))
@@ -160,6 +188,8 @@ class Workload(Section):
                 raise SettingError(f"phases.{index}.load", "fixed work has no traffic; change its duration instead")
         if self.mode == "batch" and (self.bursts or self.requests):
             raise SettingError("bursts" if self.bursts else "requests", "a batch has no traffic; use 'mode: service'")
+        if self.requests and self.requests.cores > 1.01 * self.busy_cores:
+            raise SettingError("requests", f"these keep {self.requests.cores:g} cores busy, more than busy_cores")
         return self
 
     def _check_shares(self, key: str, shares: tuple[float, ...]) -> None:

@@ -108,6 +108,7 @@ class Shenandoah(ConcurrentCollector):
         yield from self._paced(phases, "Concurrent marking")
         yield from self.brief_pause(gc_id, "Final Mark", self._final_mark)
         yield from phases.run(Phase("Concurrent class unloading", costs.remark_s + self.vm.prices.thread_roots_s))
+        yield from phases.run(Phase("Concurrent weak roots", costs.housekeeping_s, parallel=False))
         if cycle.tasks:
             yield from self._paced(phases, "Concurrent evacuation")
             yield from self.brief_pause(

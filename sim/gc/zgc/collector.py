@@ -27,6 +27,11 @@ class Zgc(ConcurrentCollector):
         self.warmups = 0
         self._headroom_bytes = zgc_headroom_bytes(self.max_bytes, given(self.gc.concurrent_threads))
 
+    @property
+    def used_bytes(self) -> float:
+        stranded_bytes = min(given(self.gc.stranded_bytes), self.max_bytes / 4)
+        return min(super().used_bytes + stranded_bytes, self.max_bytes)
+
     @classmethod
     def geometry(cls, scenario: Scenario) -> Geometry:
         """Objects for medium pages are taken as small ones; only larger ones have pages of their own."""

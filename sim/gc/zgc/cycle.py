@@ -60,7 +60,7 @@ class Cycle:
             self.garbage_bytes = self.reclaimed_bytes + float((census.used_bytes - census.live_bytes).sum())
             self._ids, self._page_live_bytes = relocation_set(census, _FRAGMENTATION_LIMITS[self._generation])
             yield from self.phases.work(
-                Phase("Select", (len(census.ids) + len(self._ids)) * costs.region_s, parallel=False)
+                Phase("Select", costs.housekeeping_s + len(census.ids) * costs.region_s, parallel=False)
             )
 
     def _freeing(self, action: Callable[[], Result]) -> Result:

@@ -71,6 +71,7 @@ def _traced(reading: Reading, duration_s: float, before_bytes: int, after_bytes:
             heap_after_bytes=after_bytes,
             live_bytes=told["live_bytes"],
             reclaimed_bytes=told["reclaimed_bytes"],
+            emptied_bytes=told["emptied_bytes"],
             copied_bytes=told.get("copied_bytes", 0),
             promoted_bytes=told.get("promoted_bytes", 0),
             tenuring_threshold=told.get("tenuring_threshold"),
@@ -82,9 +83,12 @@ def _live(reading: Reading, found: re.Match[str]) -> None:
     reading.collection.details["live_bytes"] = int(found[1]) * MB + MB // 2  # the log rounds down
 
 
-@RULES.line("Reclaimed: Promoted: Compacted:", r"(\w+): .* (-?\d+)M \(-?\d+%\)")
-def _last_column(reading: Reading, found: re.Match[str]) -> None:
-    reading.collection.details[_ROWS[found[1]]] = int(found[2]) * MB
+@RULES.line("Reclaimed: Promoted: Compacted:", r"(\w+): .*\dM \(-?\d+%\)")
+def _statistics_row(reading: Reading, found: re.Match[str]) -> None:
+    details, sizes_mb = reading.collection.details, re.findall(r"(-?\d+)M", found.string)
+    details[_ROWS[found[1]]] = int(sizes_mb[-1]) * MB
+    if found[1] == "Reclaimed":
+        details["emptied_bytes"] = int(sizes_mb[0]) * MB
 
 
 @RULES.line("Small", r"Small Pages: .* Relocated: (\d+)M")

@@ -9,7 +9,7 @@ import numpy as np
 from sim.heap.cohort.classes import Classes
 from sim.heap.cohort.eden import Eden
 from sim.heap.cohort.large import LargeObjects
-from sim.heap.cohort.marking import CohortMarking, clump
+from sim.heap.cohort.marking import CohortMarking
 from sim.heap.cohort.regions import Regions
 from sim.heap.cohort.space import RegionSpace
 from sim.heap.interface import (
@@ -25,7 +25,6 @@ from sim.heap.interface import (
     Stint,
 )
 from sim.scenario.model import Scenario
-from sim.streams import random_stream
 
 CARD_BYTES = 512
 
@@ -37,7 +36,7 @@ class CohortHeap:
         self._wall_clock = wall_clock
         self._work_s = 0.0
         self._nepotism = scenario.workload.references.nepotism
-        self._random = random_stream(scenario.seed, "clumps")
+        self._clump_bytes = min(scenario.workload.clump_bytes, geometry.region_bytes)
         self._classes = classes = Classes(scenario, geometry.large_above_bytes)
         self._eden = Eden(classes)
         self._young = RegionSpace(classes, geometry.region_bytes)
@@ -194,7 +193,7 @@ class CohortHeap:
         return self._snapshot(self._old)
 
     def _snapshot(self, space: RegionSpace) -> CohortMarking:
-        clump(space.regions, self._random)
+        space.regions.gather_into_clumps(self._clump_bytes)
         dead, large_work = self._large.split(self._work_s, self._wall_clock(), young=space is self._young)
 
         def release(region_bytes: float) -> None:

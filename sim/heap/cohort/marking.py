@@ -4,18 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from sim.heap.cohort.regions import Regions
 from sim.heap.cohort.space import RegionSpace
 from sim.heap.interface import Census, Floats, Work
-
-# Related objects are allocated together and die together, so a region keeps at least this much alive, or nothing.
-CLUMP_BYTES = 16 * 1024
-
-
-def clump(regions: Regions, random: np.random.Generator) -> None:
-    """Round thinly spread live bytes to a whole clump or to none, keeping their expected total."""
-    chance = np.minimum(regions.live_bytes() / np.maximum(np.minimum(regions.used, CLUMP_BYTES), 1), 1)
-    regions.scale_live((random.random(len(regions)) < chance) / np.maximum(chance, 1e-12))
 
 
 class CohortMarking:

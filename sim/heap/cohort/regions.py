@@ -115,6 +115,16 @@ class Regions:
     def scale_live(self, factors: Floats) -> None:
         self._table[:, _LIVE:] *= factors[:, None]
 
+    def gather_into_clumps(self, clump_bytes: float) -> None:
+        """Thinly spread live bytes move to a neighbour, so that a region has about a clump alive, or nothing."""
+        live_bytes = self.live_bytes()
+        sparse = np.flatnonzero((live_bytes < clump_bytes) & (live_bytes > 0) & (self.used >= clump_bytes - 1))
+        clumps = self[sparse].copies(np.ones(len(sparse))).packed(clump_bytes)
+        # Each clump goes to the region that held its first byte.
+        owners = np.searchsorted(np.cumsum(live_bytes[sparse]), np.arange(len(clumps)) * clump_bytes, side="right")
+        self._table[sparse, _LIVE:] = 0
+        self._table[sparse[owners], _LIVE:] = clumps._table[:, _LIVE:]
+
     def copies(self, shares: Floats, dead_weight: float = 0.0) -> "Regions":
         """What is written when a share of each region's live bytes is copied, with some dead bytes along."""
         copies = self[shares > 0]

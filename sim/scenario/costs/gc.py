@@ -66,6 +66,8 @@ class GcCosts(Section):
     """Stepping over the dead objects in 1m of heap, in Serial's full collection."""
     brief_pause_s: Duration
     """A pause that only changes the phase of a concurrent collector."""
+    housekeeping_s: Duration
+    """Serial work in each cycle of ZGC or Shenandoah: handshakes with every thread, weak roots, statistics."""
     zgc_marking: Factor
     """ZGC's marking, which also heals pointers, over `mark_object`."""
     zgc_young_marking: Factor

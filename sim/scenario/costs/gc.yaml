@@ -24,6 +24,7 @@ linux-x64:
   card_table_mb: {value: 500ns, assumed: 2k of cards read at 4 GB/s}
   walk_mb: {value: 200us, assumed: about 10ns per dead object}
   brief_pause: {value: 20us, assumed: about what the recorded ZGC pauses take}
+  housekeeping: {value: 2.5ms, assumed: about what the recorded cycles spend outside their long phases}
   zgc_marking: {value: 1.6, assumed: about the ratio of ZGC's marking to G1's in the recordings}
   zgc_young_marking: {value: 2.5, assumed: about the ratio of ZGC's young marking to G1's marking in the recordings}
   relocation: {value: 0.5, assumed: a walk in address order misses the cache half as often}
