@@ -134,7 +134,7 @@ class Traced(Event):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Stall(Event):
-    """The application waited for a concurrent collector to free memory."""
+    """The application waited for ZGC to free memory."""
 
     duration_s: float
 

@@ -54,9 +54,9 @@ def test_serial_leaves_dead_space_except_at_every_fourth_full_collection():
 
 @pytest.mark.parametrize("flag", [SERIAL, PARALLEL])
 def test_a_sudden_surge_fails_promotion_and_a_full_collection_follows(flag):
-    surge = [{"duration": "20s"}, {"duration": "1.5s", "shares": [0, 1]}]
+    surge = [{"duration": "20s"}, {"duration": "1.2s", "shares": [0, 1]}]
     lifetimes = mostly_garbage({"share": 0, "age": "3s"})
-    result = run(flag, duration="30s", workload__live_set="620m", workload__lifetimes=lifetimes, workload__phases=surge)
+    result = run(flag, duration="30s", workload__live_set="670m", workload__lifetimes=lifetimes, workload__phases=surge)
     pauses = result.pauses()
     failed = next(index for index, pause in enumerate(pauses) if pause.evacuation_failed)
     assert (pauses[failed + 1].name, result.summary.outcome) == ("Full", "ok")
@@ -102,16 +102,15 @@ def test_parallel_on_17_collects_in_full_before_it_grows_the_old_generation():
 
 
 def test_the_overhead_limit_ends_a_run_that_only_collects():
-    settings = {
-        "duration": "10min",
-        "workload__live_set": "680m",
-        "workload__lifetimes": mostly_garbage({"share": 0.3, "leak": True}),
-    }
+    flags = f"{PARALLEL} -Xmn100m -Xmx800m"  # 700 MB old and 75 MB of eden
     limited, unlimited = (
-        run(f"{PARALLEL} -Xmn100m -Xmx800m -XX:{sign}UseGCOverheadLimit", **settings).summary for sign in "+-"
+        run(
+            f"{flags} -XX:{sign}UseGCOverheadLimit", workload__live_set="774m", workload__lifetimes=mostly_garbage()
+        ).summary
+        for sign in "+-"
     )
-    assert limited.outcome == unlimited.outcome == "oom"
-    assert limited.full_pauses < unlimited.full_pauses
+    assert (limited.outcome, limited.full_pauses) == ("oom", 5)
+    assert (unlimited.outcome, unlimited.paused_percent) == ("ok", approx(99, abs=1))
 
 
 @pytest.mark.parametrize(

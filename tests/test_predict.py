@@ -133,7 +133,8 @@ def test_a_g1_log_predicts_what_pauses_hide_under_another_collector():
 def test_class_loading_and_system_gc_carry_into_the_scenario():
     classes = {"loaded": "50m", "loading_time": "20s"}
     truth = sim.run_scenario(
-        scenario(gc__collector="parallel", workload__classes=classes, workload__system_gc_every="25s"), out="truth"
+        scenario(gc__collector="parallel", jit__warm=False, workload__classes=classes, workload__system_gc_every="25s"),
+        out="truth",
     )
     assert sim.fit_log("truth/gc.log").replayed.full_pauses == truth.full_pauses == 4
 

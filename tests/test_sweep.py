@@ -65,7 +65,8 @@ def test_a_mistake_is_found_before_the_first_run(text, message):
 
 def test_the_grid_overrides_flags_that_every_run_shares():
     Path("sweep.yaml").write_text(
-        f"scenario: {SCENARIOS / 'service.yaml'}\nset: {{duration: 5s, flags: [-Xms4g, -Xmx4g]}}\ngrid: {{heap.max: [5g]}}"
+        f"scenario: {SCENARIOS / 'service.yaml'}\n"
+        "set: {duration: 5s, flags: [-Xms4g, -Xmx4g]}\ngrid: {heap.max: [5g]}"
     )
     assert sim.run_sweep("sweep.yaml")[0].summary.heap_max_mb == 5120
 

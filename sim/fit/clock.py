@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike
 from sim.events import CycleEnded, Event, Paced, Pause, Stall
 from sim.heap.interface import Floats
 
+_LINE_LAG_S = 0.003  # a cycle's statistics are written just after it
+
 
 class Coverage:
     """Time that any of some spans covers."""
@@ -39,7 +41,7 @@ class Clock:
         ends_s = np.array([events[0].time_s, *(end_s for _, end_s in cycles_s)])
         self._paced_points = (
             ends_s,
-            np.concatenate(([0], np.cumsum(paced[:, 1])))[np.searchsorted(paced[:, 0], ends_s, side="right")],
+            np.concatenate(([0], np.cumsum(paced[:, 1])))[np.searchsorted(paced[:, 0], ends_s + _LINE_LAG_S)],
         )
 
     def running_s(self, edges_s: ArrayLike) -> Floats:

@@ -96,7 +96,8 @@ def fit_scenario(log: GcLog, hints: LogHints) -> Fit:
         if replays[-1][0] < _GOOD_ENOUGH_ERROR and len(replays) >= _FEWEST_REPLAYS:
             break
         estimate = refine(estimate, logged, _observe(replayed_events, replayed, settings, hints), settings, hints)
-    error, draft, replayed = min(replays, key=lambda replay: replay[0])
+    # The first replay has yet to divide out what the simulation adds, however close it came by luck.
+    error, draft, replayed = min(replays[1:], key=lambda replay: replay[0])
     if error > _POOR_ERROR:
         warnings.append(
             f"the replay is about {error:.0%} off the log, so predictions from it are rough; see --log-flags"

@@ -21,6 +21,7 @@ Item = TypeVar("Item")
 
 _MAX_SIGHTINGS = 300
 _NEGLIGIBLE_BYTES = 200_000
+_STEADINESS = 2  # how much more a change of the mortal shares costs late in the run
 _RELATIVE_ERROR = 0.08
 _WORTH_ANOTHER_CLASS = 0.7  # it must cut the misfit to this
 
@@ -107,7 +108,7 @@ class _Problem:
         typical_share = max(sum(each.live_bytes for each in young or whole) / max(window_bytes, 1), 1e-4)
         self._columns: dict[Shape, Floats] = {}
         phases, lateness = len(edges_bytes) - 1, edges_bytes / edges_bytes[-1]
-        changes = np.diff(np.eye(phases), axis=0) * (0.15 + lateness[1:-1, None])
+        changes = np.diff(np.eye(phases), axis=0) * (0.15 + _STEADINESS * lateness[1:-1, None])
         self._mortal_prior = np.vstack((changes, 0.02 * np.eye(phases))) / typical_share
         barred = 1e4 * (lateness[1:] > 0.6) * (not late_leak)
         self._leak_prior = np.diag(lateness[:-1] + lateness[1:] + barred) / typical_share

@@ -54,11 +54,11 @@ def find_phases(timeline: Timeline) -> Phases:
 
 def _merge_costs(pieces: Floats) -> Floats:
     """Ward's criterion for each pair of neighbours, in units where 1 is a tolerance over a twentieth of the run."""
-    wall_s, running_s, small_bytes, large_bytes, kept_bytes, known_bytes = pieces
+    _, running_s, small_bytes, large_bytes, kept_bytes, known_bytes = pieces
     size_bytes = np.maximum(small_bytes + large_bytes, 1)
     kept_share = np.sqrt(np.where(known_bytes > 0, kept_bytes.clip(0) / known_bytes.clip(1), np.nan))
     features = np.array([np.log(size_bytes / running_s), kept_share, large_bytes / size_bytes]) / _TOLERANCES[:, None]
-    weights = 10 * (wall_s / wall_s.sum() + size_bytes / size_bytes.sum())
+    weights = 10 * (running_s / running_s.sum() + size_bytes / size_bytes.sum())
     distances = np.nansum(np.diff(features) ** 2, axis=0)
     costs: Floats = distances * weights[:-1] * weights[1:] / (weights[:-1] + weights[1:])
     # A stretch that allocates nothing has no place on the axis of allocation.

@@ -71,6 +71,7 @@ class Parser:
             self._header |= facts
             self.reading.facts |= facts
         elif message == "Heap":
+            yield from self._flush()
             self._exit = {"time_s": self.reading.now_s}
         elif self._exit:
             for name, size_bytes in read_exit_line(message).items():

@@ -111,7 +111,7 @@ class Classes(Section):
     loaded_bytes: Size = 0
     """Metadata of the program's own classes, which are never unloaded."""
     loading_time_s: Span = 10
-    """They load evenly over this time from the start."""
+    """They load evenly over this time from the start, unless `jit.warm` has them loaded already."""
     churn_bytes_per_s: ByteRate = 0
     """Metadata of generated classes that are soon dead."""
     leak_bytes_per_s: ByteRate = 0

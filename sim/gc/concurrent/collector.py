@@ -8,7 +8,7 @@ from typing import Any, cast
 
 import simpy
 
-from sim.events import Pause, Stall
+from sim.events import Pause
 from sim.gc.collector import Collector, Vm
 from sim.gc.concurrent.history import AllocationHistory
 from sim.heap.interface import Allowance, RelocatingHeap
@@ -80,10 +80,7 @@ class ConcurrentCollector(Collector):
         wanted_bytes = max(large_bytes, 1024)
         if self.free_bytes >= wanted_bytes:
             return True
-        began_s = self.vm.env.now
-        found = yield from self.wait_for_room(max(wanted_bytes, self.heap.geometry.region_bytes / 2))
-        self.vm.emit(Stall(time_s=self.vm.env.now, thread="main", duration_s=self.vm.env.now - began_s))
-        return found
+        return (yield from self.wait_for_room(max(wanted_bytes, self.heap.geometry.region_bytes / 2)))
 
     def catch_up(self) -> None:
         """Bring the heap and the history up to this moment."""

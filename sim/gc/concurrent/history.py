@@ -16,7 +16,7 @@ class AllocationHistory:
     def add(self, now_s: float, allocated_bytes: float) -> None:
         times_s, totals = self._times_s, self._bytes
         if len(times_s) > 2 and now_s > times_s[-2]:
-            # A point that the line between its neighbours nearly meets is dropped, so that the history reaches far back.
+            # A point that the line between its neighbours nearly meets is dropped, so the history reaches far back.
             on_line_bytes = totals[-2] + (allocated_bytes - totals[-2]) * (times_s[-1] - times_s[-2]) / (
                 now_s - times_s[-2]
             )

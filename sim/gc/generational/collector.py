@@ -71,6 +71,11 @@ class GenerationalCollector(Collector):
         return self.spaces.eden_bytes + self.spaces.survivor_bytes + self.spaces.old_bytes
 
     @property
+    def used_bytes(self) -> float:
+        """After a failed promotion the other survivor space holds copies too, and HotSpot does not count it."""
+        return min(self.vm.heap.used_bytes, self.committed_bytes)
+
+    @property
     def tenured_bytes(self) -> float:
         """What a full collection could not fit into the old generation is part of this, and lies in eden."""
         return self.vm.heap.old_bytes + self.vm.heap.large_bytes
@@ -84,7 +89,10 @@ class GenerationalCollector(Collector):
         return min(self.promoted_bytes.padded, young_bytes) < old_capacity_bytes - self.tenured_bytes
 
     def _cover_old(self) -> None:
-        self.spaces.resize_old(max(self.spaces.old_bytes, self.tenured_bytes))
+        spaces = self.spaces
+        spaces.resize_old(max(spaces.old_bytes, self.tenured_bytes))
+        if self._eden_used_bytes > spaces.eden_bytes:
+            spaces.resize_young(spaces.young_max_bytes, spaces.survivor_bytes)
 
     def allowance(self) -> Allowance:
         self._cover_old()
@@ -149,7 +157,7 @@ class GenerationalCollector(Collector):
         return not failed
 
     def dead_space_bytes(self) -> float:
-        """Garbage that a full collection may leave at the bottom of the old generation, rather than move all above it."""
+        """Garbage that a full collection may leave low in the old generation, rather than move all above it."""
         return _DEAD_SPACE * self.spaces.old_bytes
 
     def full_pause(self, cause: str, leave_dead_space: bool = True) -> Steps[None]:
@@ -161,6 +169,7 @@ class GenerationalCollector(Collector):
             Phase("Roots", vm.prices.full_roots_s, parallel=False), *self.full_phases(result, used_bytes)
         )
         self.after_full(cause, pause)
+        self._cover_old()
         vm.pages.release_above(self.committed_bytes)
         vm.unload()
         pause.close("Full", cause=cause, copied_bytes=round(result.moved.size_bytes), **self._spaces(before))

@@ -64,7 +64,6 @@ class Parallel(GenerationalCollector):
     def after_full(self, cause: str, pause: OpenPause) -> None:
         spaces, sizes, live_bytes = self.spaces, self._sizes, self.tenured_bytes
         sizes.after_full(pause.began_s, self.vm.env.now, live_bytes, self.promoted_bytes.padded, cause != "System.gc()")
-        spaces.resize_old(max(spaces.old_bytes, live_bytes))
         # What the old generation cannot hold lies in eden, so this much live data leaves both nearly full.
         nearly_full = sizes.old_live_bytes.mean > spaces.old_max_bytes + (1 - _OVERHEAD_FREE) * spaces.eden_bytes
         self._futile_fulls = self._futile_fulls + 1 if nearly_full and sizes.gc_share > _OVERHEAD_TIME else 0

@@ -94,7 +94,7 @@ class Heuristics:
         return census.ids[order[worthwhile & (np.cumsum(census.live_bytes[order]) <= most_copied_bytes)]]
 
     def after_cycle(self, duration_s: float, free_bytes: float, now_s: float) -> None:
-        """A cycle that ends with unusually much free relaxes the rule that started it, and one with little tightens it."""
+        """Ending with unusually much free relaxes the rule that started the cycle; with little, tightens it."""
         self._cycle_s.add(duration_s)
         self._learnt += 1
         self._penalty_percent = max(0, self._penalty_percent - 1)

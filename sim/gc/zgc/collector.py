@@ -1,8 +1,9 @@
 """What both ZGCs share: pages, the rules for a cycle over the whole heap, and how a collection is reported."""
 
 import math
+from abc import abstractmethod
 
-from sim.events import CycleEnded, CycleStarted
+from sim.events import CycleEnded, CycleStarted, Stall
 from sim.gc.collector import Vm
 from sim.gc.concurrent.collector import ConcurrentCollector, NextLook
 from sim.gc.zgc.statistics import CycleTimes
@@ -65,6 +66,15 @@ class Zgc(ConcurrentCollector):
         return ("Proactive" if due_s <= 0 else None), NextLook(
             growth_bytes if growth_bytes > 0 else math.inf, min(due_s, timer_s)
         )
+
+    def wait_for_room(self, wanted_bytes: float) -> Steps[bool]:
+        began_s = self.vm.env.now
+        found = yield from self.stall(wanted_bytes)
+        self.vm.emit(Stall(time_s=self.vm.env.now, thread="main", duration_s=self.vm.env.now - began_s))
+        return found
+
+    @abstractmethod
+    def stall(self, wanted_bytes: float) -> Steps[bool]: ...
 
     def reported(self, name: str, cause: str, gc_id: int, steps: Steps[None]) -> Steps[None]:
         vm, began_s, before_bytes = self.vm, self.vm.env.now, round(self.used_bytes)

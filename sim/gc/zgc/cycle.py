@@ -85,7 +85,9 @@ class Cycle:
         parts = np.array_split(self._page_live_bytes + 1, _STEPS) if len(self._ids) else []
         with self.phases.named("Concurrent Relocate"):
             for part in parts:
-                yield from self.phases.work(Phase("Relocate", total_s * part.sum() / (self._page_live_bytes + 1).sum()))
+                yield from self.phases.work(
+                    Phase("Relocate", total_s * float(part.sum() / (self._page_live_bytes + 1).sum()))
+                )
                 collector.pending_bytes[self] -= total_bytes * len(part) / len(self._ids)
                 collector.announce_room()
         del collector.pending_bytes[self]

@@ -133,7 +133,7 @@ class GenerationalZgc(Zgc):
         cycle.close(director.old)
         self._old_ended += 1
 
-    def wait_for_room(self, wanted_bytes: float) -> Steps[bool]:
+    def stall(self, wanted_bytes: float) -> Steps[bool]:
         """A minor collection, then a major one, each begun after the stall."""
         young_needed, old_needed = self._young_begun + 1, self._old_begun + 1
         self._director.assign_workers(urgent=True, old_is_running=self._old_running)

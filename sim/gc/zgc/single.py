@@ -78,7 +78,7 @@ class SingleGenerationZgc(Zgc):
         self.heap.promote_eden()
         return self.heap.begin_marking()
 
-    def wait_for_room(self, wanted_bytes: float) -> Steps[bool]:
+    def stall(self, wanted_bytes: float) -> Steps[bool]:
         """Until a cycle that began after the stall has ended."""
         last_chance, self._stalled = self._begun + 1, True
         self.look_soon()

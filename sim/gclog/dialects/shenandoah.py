@@ -41,8 +41,6 @@ def _end_cycle(reading: Reading, gc_id: int, now_s: float) -> Iterator[Event]:
     aborted = not notes.pop("completed", False)
     if not aborted:
         yield from _traced(reading, gc_id, now_s, notes.get("used_bytes", 0))
-    if paced_s := notes.pop("paced_s", 0):
-        yield Paced(time_s=now_s, duration_s=paced_s)
     yield CycleEnded(time_s=now_s, gc_id=gc_id, name=_NAME, duration_s=now_s - notes["began_s"], aborted=aborted)
 
 
@@ -129,8 +127,8 @@ def _collection_set(reading: Reading, found: re.Match[str]) -> None:
 
 
 @RULES.line("0", r"(\d+) of +\d+ ms \(.*\): <average non-zero>")
-def _paced(reading: Reading, found: re.Match[str]) -> None:
-    reading.notes["paced_s"] = int(found[1]) / 1e3
+def _paced(reading: Reading, found: re.Match[str]) -> Iterator[Event]:
+    yield Paced(time_s=reading.now_s, duration_s=int(found[1]) / 1e3)
 
 
 def _written(size_bytes: float) -> str:
@@ -143,6 +141,7 @@ class Writer(common.Writer):
     def __init__(self, started: JvmStarted) -> None:
         super().__init__(started)
         self._held: list[Line] = []
+        self._phase: PhaseStarted | None = None
         self._pause_lines: dict[str, tuple[int, float, int]] = {}  # by name: place among the held lines, time, GC id
         self._paced_s, self._paced_since_s = 0.0, started.time_s
         self._capacity_bytes = started.heap_initial_bytes or 0
@@ -153,9 +152,10 @@ class Writer(common.Writer):
             case CycleStarted():
                 self._held.append((now_s, "gc", f"Trigger: {event.cause}"))
             case PhaseStarted():
+                self._phase = event
                 self._held.append((now_s, "gc,start", f"GC({event.gc_id}) {event.name}"))
             case PhaseEnded():
-                self._held.append((now_s, "gc", f"GC({event.gc_id}) {event.name} {milliseconds(event.duration_s)}"))
+                self._end_phase(now_s)
             case Paced():
                 self._paced_s += event.duration_s
             case Traced():
@@ -163,32 +163,42 @@ class Writer(common.Writer):
             case Pause():
                 self._pause_lines[event.name] = (len(self._held) + 1, event.start_s, event.gc_id)
                 self._held += super().lines(event)
-            case CycleEnded() if not event.aborted:
-                self._end_cycle(event)
+                if event.name == "Degenerated GC":
+                    self._insert_findings()
+                if event.heap_before_bytes is not None:
+                    yield from self._release(now_s)
+            case CycleEnded(aborted=True):
+                self._held.append((now_s, "gc", "Cancelling GC: Allocation Failure"))
+                self._end_phase(now_s)
+            case CycleEnded():
+                self._insert_findings()
+                self._held.append(self._cleanup_line(event))
+                yield from self._release(now_s)
             case JvmExited():
-                self._held += super().lines(event)
-        if isinstance(event, Pause) and event.name == "Degenerated GC":
-            self._insert_findings()
-        ends = isinstance(event, CycleEnded) and not event.aborted
-        if ends or isinstance(event, JvmExited) or (isinstance(event, Pause) and event.heap_before_bytes is not None):
-            yield from self._held
-            self._held, self._pause_lines = [], {}
+                self._end_phase(now_s)
+                yield from self._release(now_s)
+                yield from super().lines(event)
 
-    def _end_cycle(self, ended: CycleEnded) -> None:
-        self._insert_findings()
-        traced, now_s = self._traced, ended.time_s
+    def _end_phase(self, now_s: float) -> None:
+        if phase := self._phase:
+            self._held.append((now_s, "gc", f"GC({phase.gc_id}) {phase.name} {milliseconds(now_s - phase.time_s)}"))
+        self._phase = None
+
+    def _cleanup_line(self, ended: CycleEnded) -> Line:
+        traced = self._traced
         before_bytes = traced.heap_after_bytes + traced.reclaimed_bytes - traced.emptied_bytes + traced.copied_bytes
         self._capacity_bytes = min(max(self._capacity_bytes, before_bytes), self.started.heap_max_bytes or 0)
         change = f"{before_bytes // MB}M->{traced.heap_after_bytes // MB}M({self._capacity_bytes // MB}M)"
-        self._held.append((now_s, "gc", f"GC({ended.gc_id}) Concurrent cleanup {change} 0.000ms"))
+        return ended.time_s, "gc", f"GC({ended.gc_id}) Concurrent cleanup {change} 0.000ms"
+
+    def _release(self, now_s: float) -> Iterator[Line]:
+        yield from self._held
         if self._paced_s:
             period_s = now_s - self._paced_since_s
             share = f"{self._paced_s * 1e3:5.0f} of {period_s * 1e3:5.0f} ms ({100 * self._paced_s / period_s:5.1f}%)"
-            self._held += [
-                (now_s, "gc,stats", "Allocation pacing accrued:"),
-                (now_s, "gc,stats", f"  {share}: <average non-zero>"),
-            ]
-        self._paced_s, self._paced_since_s = 0.0, now_s
+            yield now_s, "gc,stats", "Allocation pacing accrued:"
+            yield now_s, "gc,stats", f"  {share}: <average non-zero>"
+        self._held, self._pause_lines, self._paced_s, self._paced_since_s = [], {}, 0.0, now_s
 
     def _insert_findings(self) -> None:
         traced, pauses = self._traced, self._pause_lines
