@@ -1,20 +1,20 @@
 """Fitting is estimation, then replay: simulate the logged settings, correct the estimate, and keep the best."""
 
-import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from sim.errors import InputError
 from sim.events import Event, Pause, Traced
 from sim.fit.clock import Clock
-from sim.fit.estimate import as_draft, estimate_workload
+from sim.fit.drafting import as_draft
+from sim.fit.estimate import estimate_workload
 from sim.fit.hints import LogHints
 from sim.fit.observe_cycles import observe_cycles
 from sim.fit.observe_pauses import observe_pauses
 from sim.fit.refine import Observed, refine, replay_error
 from sim.fit.settings import logged_settings
 from sim.fit.timeline import Timeline
-from sim.gc.registry import collector_type
 from sim.gclog.reader import GcLog, summarise_log
 from sim.scenario.draft import Draft
 from sim.scenario.load import apply_changes, to_yaml
@@ -60,49 +60,46 @@ def fit_scenario(log: GcLog, hints: LogHints) -> Fit:
     if not log.has_times:
         raise InputError(f"{log.name}: its lines have no times; log with the 'uptime' decorator, as -Xlog:gc* does")
     events = max(log.stretches, key=len)
-    summary = summarise_log(replace(log, stretches=[events]))
-    assumptions: list[str] = []
-    logged_draft, warnings = apply_changes(logged_settings(log, events, assumptions), {}, hints.flags)
-    if len(log.stretches) > 1:
-        warnings.append("fitted to the longest unbroken stretch of the log")
+    shown, assumptions = logged_settings(log, events)
+    logged_draft, warnings = apply_changes(shown, {}, hints.flags)
     if logged_draft.get(("gc", "collector")) not in _OBSERVERS:
-        raise InputError(
-            f"{log.name}: names no collector that can be fitted; give it, as in --log-flags=-XX:+UseSerialGC"
-        )
+        raise InputError(f"{log.name}: names none of HotSpot's collectors; say which with --log-flags=-XX:+UseSerialGC")
     settings = build_runnable(logged_draft).scenario
-    if (hints.request_cores or 0) > min(settings.platform.cpus, hints.threads or math.inf):
+    hints.check_against(settings.platform.cpus)
+    logged = _observe(events, summarise_log(replace(log, stretches=[events])), settings, hints)
+    if logged.summary.collections < MIN_COLLECTIONS or not logged.timeline.at_bytes:
         raise InputError(
-            f"--request-rate: that traffic needs {hints.request_cores:g} cores, more than the logged process could use"
-        )
-    if hints.process_cpu and hints.process_cpu > settings.platform.cpus:
-        raise InputError(
-            f"--process-cpu: {hints.process_cpu:g} cores is more than the log's {settings.platform.cpus} CPUs"
-        )
-    logged = _observe(events, summary, settings, hints)
-    if summary.collections < MIN_COLLECTIONS or not logged.timeline.at_bytes:
-        raise InputError(
-            f"{log.name}: has {summary.collections} collection(s); "
+            f"{log.name}: has {logged.summary.collections} collection(s); "
             f"fitting needs {MIN_COLLECTIONS}, with the heap sizes that -Xlog:gc* shows"
         )
-    estimate = estimate_workload(logged.timeline, settings, collector_type(settings).geometry(settings), hints, events)
-    assumptions += _assumptions(logged.timeline, events, hints, estimate.threads)
-
-    replays: list[tuple[float, Draft, Summary]] = []
-    for _ in range(min(max(_REPLAYED_PAUSES // max(summary.pauses, 1), _FEWEST_REPLAYS), _MOST_REPLAYS)):
-        draft = as_draft(estimate, logged_draft, hints)
-        replayed_events: list[Event] = []
-        replayed = simulate(build_runnable(draft).scenario, [replayed_events.append])
-        replays.append((replay_error(summary, replayed), draft, replayed))
-        if replays[-1][0] < _GOOD_ENOUGH_ERROR and len(replays) >= _FEWEST_REPLAYS:
-            break
-        estimate = refine(estimate, logged, _observe(replayed_events, replayed, settings, hints), settings, hints)
     # The first replay has yet to divide out what the simulation adds, however close it came by luck.
-    error, draft, replayed = min(replays[1:], key=lambda replay: replay[0])
-    if error > _POOR_ERROR:
-        warnings.append(
-            f"the replay is about {error:.0%} off the log, so predictions from it are rough; see --log-flags"
-        )
-    return Fit(summary, replayed, assumptions, log.warnings + warnings, draft)
+    _, *refined = _replays(logged, logged_draft, settings, hints)
+    best = min(refined, key=lambda replay: replay.error)
+    if len(log.stretches) > 1:
+        warnings.append("fitted to the longest unbroken stretch of the log")
+    if best.error > _POOR_ERROR:
+        warnings.append(f"the replay is about {best.error:.0%} off the log, so predictions are rough; see --log-flags")
+    assumptions += _assumptions(logged.timeline, events, hints, hints.threads or settings.platform.cpus)
+    return Fit(logged.summary, best.summary, assumptions, log.warnings + warnings, best.draft)
+
+
+class _Replay(NamedTuple):
+    draft: Draft
+    summary: Summary
+    error: float
+
+
+def _replays(logged: Observed, logged_draft: Draft, settings: Scenario, hints: LogHints) -> Iterator[_Replay]:
+    estimate = estimate_workload(logged.timeline, settings, hints, logged.events)
+    affordable = _REPLAYED_PAUSES // max(logged.summary.pauses, 1)
+    for count in range(1, min(max(affordable, _FEWEST_REPLAYS), _MOST_REPLAYS) + 1):
+        draft, events = as_draft(estimate, logged_draft, hints), list[Event]()
+        summary = simulate(build_runnable(draft).scenario, [events.append])
+        error = replay_error(logged.summary, summary)
+        yield _Replay(draft, summary, error)
+        if error < _GOOD_ENOUGH_ERROR and count >= _FEWEST_REPLAYS:
+            return
+        estimate = refine(estimate, logged, _observe(events, summary, settings, hints), settings, hints)
 
 
 def _observe(events: Sequence[Event], summary: Summary, settings: Scenario, hints: LogHints) -> Observed:

@@ -33,6 +33,12 @@ class LogHints:
         if self.request_cores and self.mode == "batch":
             raise InputError("--request-rate: a batch has no traffic; use --mode service")
 
+    def check_against(self, cpus: int) -> None:
+        if (self.process_cpu or 0) > cpus:
+            raise InputError(f"--process-cpu: {self.process_cpu:g} cores is more than the log's {cpus} CPUs")
+        if (self.request_cores or 0) > (usable := min(cpus, self.threads or cpus)):
+            raise InputError(f"--request-rate: that traffic needs {self.request_cores:g} cores; the JVM had {usable}")
+
     @property
     def request_cores(self) -> float | None:
         """The cores that the described requests keep busy."""

@@ -6,6 +6,7 @@ import numpy as np
 
 from sim.events import Event, JvmExited, JvmStarted, Pause, PhaseEnded
 from sim.fit.timeline import Sighting, Timeline, UnitPrices
+from sim.gc.generational.spaces import dead_space_share
 from sim.scenario.ergonomics import given
 from sim.scenario.model import Scenario
 from sim.scenario.units import KB, MB
@@ -28,9 +29,7 @@ class _Observer:
         self._workers = settings.gc.parallel_threads or 1
         self._cpus = settings.platform.cpus
         self._waste_bytes = given(settings.heap.max_bytes) * (settings.gc.heap_waste_percent or 0) / 100
-        self._dead_share = {"serial": 0.05, "parallel": 0.05 if settings.jdk == 25 else 0.01}.get(
-            str(settings.gc.collector), 0
-        )
+        self._dead_share = dead_space_share(settings)
         self.timeline = timeline
         self._after_bytes = self._large_after_bytes = 0.0
         self._freed_by_remark_bytes = 0.0
@@ -143,8 +142,8 @@ class _Observer:
             timeline.small.append(timeline.whole_heap(after_bytes - 0.8 * dead_bytes, MB + dead_bytes / 2))
             timeline.work["full"].append((pause.duration_s, after_bytes + 4 * MB))
         if pause.name == "Full" or pause.evacuation_failed:
-            timeline.empty_young()
+            timeline.promote(1)
             self._marked = None
         else:
             self._mixed_freed_bytes += max(0.0, self._kept_share * small_bytes - kept_bytes)
-            timeline.add_young_collection(1 - self._promoted_share, self._promoted_share, 0)
+            timeline.promote(self._promoted_share)  # the log hides it, so as in the last plain pause

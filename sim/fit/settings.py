@@ -1,73 +1,94 @@
 """The JVM's settings, as far as a log shows them. Whatever ergonomics explains is left to ergonomics."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from sim.errors import split_key
 from sim.events import Event, JvmStarted, Pause, Traced
 from sim.gclog.reader import GcLog
 from sim.scenario.draft import Draft
+from sim.scenario.ergonomics import given
 from sim.scenario.load import resolve_draft, scenario_data
 from sim.scenario.model import FORMAT_VERSION, JDKS
 from sim.scenario.units import GB, MB, format_size
 
 
-def logged_settings(log: GcLog, events: Sequence[Event], assumptions: list[str]) -> Draft:
-    started = events[0] if isinstance(events[0], JvmStarted) else JvmStarted(time_s=0)
+def logged_settings(log: GcLog, events: Sequence[Event]) -> tuple[Draft, list[str]]:
+    """The settings, and what had to be assumed."""
+    header = events[0] if isinstance(events[0], JvmStarted) else JvmStarted(time_s=0)
     pauses = [event for event in events if isinstance(event, Pause)]
-    capacities_bytes = [pause.heap_capacity_bytes for pause in pauses if pause.heap_capacity_bytes]
-    used_bytes = [event.heap_before_bytes for event in events if isinstance(event, Traced)]
-    max_bytes = started.heap_max_bytes or max([*capacities_bytes, *used_bytes, 16 * MB])
-    workers = max((pause.workers or 0 for pause in pauses), default=0)
-    cpus = started.active_cpus or _cpus_for(workers) or 4
-    generational = started.generational or any(pause.generation for pause in pauses)
-    possible = [jdk for jdk in JDKS if log.collector != "zgc" or jdk != (17 if generational else 25)]
-    jdk = min(possible, key=lambda modelled: abs(modelled - (started.jdk or 17)))
-    for unknown, assumption in (
-        (
-            jdk != started.jdk,
-            f"JDK {jdk}'s rules; the log {f'is from JDK {started.jdk}' if started.jdk else 'names no JDK'}",
-        ),
-        (not started.heap_max_bytes, f"a maximum heap of {format_size(max_bytes)}, the largest that the log shows"),
-        (not started.active_cpus, f"{cpus} CPUs; the log does not say"),
-    ):
-        if unknown:
-            assumptions.append(assumption)
-    initial_bytes = started.heap_initial_bytes or min(capacities_bytes[:1], default=max_bytes)
-    data = {
-        "format": FORMAT_VERSION,
-        "name": Path(log.name).name.removesuffix(".gz").removesuffix(".log"),
-        "duration": "1s",
-        "jdk": jdk,
-        "platform": {"cpus": cpus, "memory": format_size(started.memory_bytes or max(16 * GB, 2 * max_bytes))},
-        "heap": {"max": format_size(max_bytes)},
-        "gc": {"collector": log.collector},
-    }
-    draft = Draft(log.name, data)
-    if initial_bytes == max_bytes:  # said outright, so that a new -Xmx moves it too
-        draft.set(("heap", "initial"), format_size(initial_bytes), log.name)
-    if log.collector == "zgc" and jdk == 21 and generational:
-        draft.set(("gc", "generational"), True, log.name)
-    for key, value in _young_generation(pauses, max_bytes).items() if initial_bytes == max_bytes else ():
-        draft.set(("heap", key), value, log.name)
-    shown: dict[str, object] = {
-        "heap.initial": format_size(initial_bytes),
-        "heap.min": started.heap_min_bytes and format_size(started.heap_min_bytes),
-        "heap.region_size": (region_bytes := started.region_bytes or _region_bytes(pauses))
-        and format_size(region_bytes),
-        "heap.pretouch": started.pretouch,
-        "heap.compressed_oops": started.compressed_oops,
-        "heap.compact_headers": started.compact_headers if jdk >= 25 else None,
-        "gc.parallel_threads": started.parallel_workers,
-        "gc.concurrent_threads": started.concurrent_workers,
-        "gc.explicit_concurrent": next(("Full" not in p.name for p in pauses if p.cause == "System.gc()"), None),
-        "jit.warm": not isinstance(events[0], JvmStarted),
-    }
-    for key, value in shown.items():
+    jvm = _completed(replace(header, collector=log.collector), events, pauses)
+    draft = Draft(log.name, _essentials(log.name, jvm))
+    if jvm.heap_initial_bytes == jvm.heap_max_bytes:  # said outright, so that a new -Xmx moves it too
+        fixed_size = {"initial": _size(jvm.heap_max_bytes), **_young_generation(pauses, given(jvm.heap_max_bytes))}
+        draft.set(("heap",), fixed_size, log.name)
+    for key, value in _further_settings(jvm, pauses, warm=header is not events[0]).items():
         ergonomic = Draft("", scenario_data(resolve_draft(draft).scenario)).get(split_key(key))
         if value is not None and ergonomic is not None and value != ergonomic:
             draft.set(split_key(key), value, log.name)
-    return draft
+    origin = f"is from JDK {header.jdk}" if header.jdk else "names no JDK"
+    assumed = {
+        f"JDK {jvm.jdk}'s rules; the log {origin}": jvm.jdk != header.jdk,
+        f"a heap of {draft.data['heap']['max']}, the largest that the log shows": not header.heap_max_bytes,
+        f"{jvm.active_cpus} CPUs; the log does not say": not header.active_cpus,
+    }
+    return draft, [assumption for assumption, holds in assumed.items() if holds]
+
+
+def _completed(header: JvmStarted, events: Sequence[Event], pauses: Sequence[Pause]) -> JvmStarted:
+    """The header, with what the collections suggest wherever it is silent, and the nearest JDK that is modelled."""
+    capacities_bytes = [pause.heap_capacity_bytes for pause in pauses if pause.heap_capacity_bytes]
+    used_bytes = [event.heap_before_bytes for event in events if isinstance(event, Traced)]
+    max_bytes = header.heap_max_bytes or max([*capacities_bytes, *used_bytes, 16 * MB]) // MB * MB
+    generational = header.generational or any(pause.generation for pause in pauses)
+    possible = [jdk for jdk in JDKS if header.collector != "zgc" or jdk != (17 if generational else 25)]
+    return replace(
+        header,
+        jdk=min(possible, key=lambda jdk: abs(jdk - (header.jdk or 17))),
+        generational=generational,
+        active_cpus=header.active_cpus or _cpus_for(max((pause.workers or 0 for pause in pauses), default=0)) or 4,
+        memory_bytes=header.memory_bytes or max(16 * GB, 2 * max_bytes),
+        heap_max_bytes=max_bytes,
+        heap_initial_bytes=header.heap_initial_bytes or next(iter(capacities_bytes), max_bytes),
+        region_bytes=header.region_bytes or _region_bytes(pauses),
+    )
+
+
+def _essentials(log_name: str, jvm: JvmStarted) -> dict[str, Any]:
+    return {
+        "format": FORMAT_VERSION,
+        "name": Path(log_name).name.removesuffix(".gz").removesuffix(".log"),
+        "duration": "1s",
+        "jdk": jvm.jdk,
+        "platform": {"cpus": jvm.active_cpus, "memory": _size(jvm.memory_bytes)},
+        "heap": {"max": _size(jvm.heap_max_bytes)},
+        "gc": {"collector": jvm.collector},
+    }
+
+
+def _further_settings(jvm: JvmStarted, pauses: Sequence[Pause], warm: bool) -> dict[str, object]:
+    """By key, in an order in which each one's default follows from those before it."""
+    explicit = next((pause for pause in pauses if pause.cause == "System.gc()"), None)
+    return {
+        "gc.generational": jvm.generational,
+        "heap.initial": _size(jvm.heap_initial_bytes),
+        "heap.min": _size(jvm.heap_min_bytes),
+        "heap.region_size": _size(jvm.region_bytes),
+        "heap.pretouch": jvm.pretouch,
+        "heap.compressed_oops": jvm.compressed_oops,
+        "heap.compact_headers": jvm.compact_headers if jvm.jdk == 25 else None,
+        "gc.parallel_threads": jvm.parallel_workers,
+        "gc.concurrent_threads": jvm.concurrent_workers,
+        "gc.explicit_concurrent": explicit and explicit.name != "Full",
+        "jit.warm": warm,
+    }
+
+
+def _size(size_bytes: int | None) -> str | None:
+    return format_size(size_bytes) if size_bytes else None
 
 
 def _young_generation(pauses: Sequence[Pause], max_bytes: int) -> dict[str, object]:
@@ -83,7 +104,7 @@ def _young_generation(pauses: Sequence[Pause], max_bytes: int) -> dict[str, obje
 
 def _cpus_for(workers: int) -> int:
     """The inverse of HotSpot's rule for the number of workers."""
-    return workers if workers <= 8 else 8 + -(8 * (8 - workers) // 5)
+    return workers if workers <= 8 else 8 + math.ceil(8 * (workers - 8) / 5)
 
 
 def _region_bytes(pauses: Sequence[Pause]) -> int | None:

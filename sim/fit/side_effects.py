@@ -8,7 +8,8 @@ from sim.scenario.model import Scenario
 from sim.scenario.units import KB, MB, format_duration, format_size
 
 # Assumed: methods that run, by the metaspace that their classes take beyond the shared archive.
-_BASE_METHODS, _METHODS_PER_KB, _MOST_METHODS = 200, 0.7, 50_000
+# A large program's further methods are too cold to matter.
+_BASE_METHODS, _METHODS_PER_KB, _MOST_METHODS = 200, 0.7, 8000
 _THRESHOLD_GROWTH = 1 / 0.6
 
 

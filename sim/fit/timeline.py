@@ -80,18 +80,16 @@ class Timeline:
         self.add_interval(end_s, size_bytes * (1 - large_share), size_bytes * large_share)
 
     def add_young_collection(self, survivor_bytes: float, promoted_bytes: float, error_bytes: float) -> Sighting:
-        """The oldest go first, so promotion moves the start of the young generation's window up by its share."""
-        live_bytes, at_bytes = survivor_bytes + promoted_bytes, self.at_bytes
-        sighting = Sighting(at_bytes, self._young_since_bytes, at_bytes, live_bytes, error_bytes)
-        self._young_since_bytes += (at_bytes - self._young_since_bytes) * (
-            promoted_bytes / live_bytes if live_bytes else 1
-        )
-        recent_bytes = sum(each.size_bytes for each in self.intervals[-MAX_AGE:])
-        self._young_since_bytes = max(self._young_since_bytes, at_bytes - recent_bytes)
+        live_bytes = survivor_bytes + promoted_bytes
+        sighting = Sighting(self.at_bytes, self._young_since_bytes, self.at_bytes, live_bytes, error_bytes)
+        self.promote(promoted_bytes / live_bytes if live_bytes else 1)
         return sighting
 
-    def empty_young(self) -> None:
-        self._young_since_bytes = self.at_bytes
+    def promote(self, share: float) -> None:
+        """The oldest go first, so promotion moves the start of the young generation's window up by its share."""
+        longest_bytes = sum(each.size_bytes for each in self.intervals[-MAX_AGE:])
+        window_bytes = min((self.at_bytes - self._young_since_bytes) * (1 - share), longest_bytes)
+        self._young_since_bytes = self.at_bytes - window_bytes
 
     def whole_heap(self, live_bytes: float, error_bytes: float) -> Sighting:
         return Sighting(self.at_bytes, 0, self.at_bytes, live_bytes, error_bytes, whole=True)

@@ -7,7 +7,7 @@ from sim.events import Space
 from sim.gc.averages import WeightedAverage
 from sim.gc.collector import Collector, Vm
 from sim.gc.gang import Phase
-from sim.gc.generational.spaces import Spaces
+from sim.gc.generational.spaces import Spaces, dead_space_share
 from sim.gc.records import OpenPause
 from sim.heap.interface import Allowance, Compacted, Evacuated, Evacuation, Geometry
 from sim.machine.safepoint import Steps
@@ -17,12 +17,12 @@ from sim.scenario.units import KB, MB
 
 ALLOCATION_FAILURE = "Allocation Failure"
 _SMALLEST_BUFFER_BYTES = 64 * KB  # assumed: with less room in eden than this, no thread can go on
-_DEAD_SPACE = 0.05
 
 
 class GenerationalCollector(Collector):
     direct_to_old_share: ClassVar[float]
     """Objects larger than this share of eden are allocated in the old generation."""
+    compacts_fully_every: ClassVar[int]
 
     def __init__(self, vm: Vm) -> None:
         super().__init__(vm)
@@ -156,15 +156,12 @@ class GenerationalCollector(Collector):
         )
         return not failed
 
-    def dead_space_bytes(self) -> float:
-        """Garbage that a full collection may leave low in the old generation, rather than move all above it."""
-        return _DEAD_SPACE * self.spaces.old_bytes
-
     def full_pause(self, cause: str, leave_dead_space: bool = True) -> Steps[None]:
         vm = self.vm
         pause, before, used_bytes = OpenPause(self, workers=self.workers()), self._occupancy(), vm.heap.used_bytes
         self.full_pauses += 1
-        result = vm.heap.compact(1, self.dead_space_bytes() if leave_dead_space else 0)
+        leave_dead_space &= self.full_pauses % self.compacts_fully_every > 0
+        result = vm.heap.compact(1, dead_space_share(vm.scenario) * self.spaces.old_bytes * leave_dead_space)
         yield from pause.work(
             Phase("Roots", vm.prices.full_roots_s, parallel=False), *self.full_phases(result, used_bytes)
         )

@@ -13,12 +13,12 @@ from sim.scenario.model import Scenario
 from sim.scenario.units import KB
 
 _FIRST_TENURING_THRESHOLD = 7
-_COMPACT_FULLY_EVERY = 20
 _OVERHEAD_TIME, _OVERHEAD_FREE, _OVERHEAD_FULLS = 0.98, 0.02, 5
 
 
 class Parallel(GenerationalCollector):
     direct_to_old_share = 0.5
+    compacts_fully_every = 20
 
     def __init__(self, vm: Vm) -> None:
         super().__init__(vm)
@@ -41,12 +41,6 @@ class Parallel(GenerationalCollector):
         safe = self.old_can_take_promotion(self.spaces.old_bytes if jdk == 17 else self.spaces.old_max_bytes)
         if not (safe and (yield from self.young_pause())):
             yield from self.full_pause(ALLOCATION_FAILURE if jdk == 25 else "Ergonomics")
-
-    def dead_space_bytes(self) -> float:
-        """Before 25 the allowance is 1%, by a rule that is taken here to be the same."""
-        if self.full_pauses % _COMPACT_FULLY_EVERY == 0 or self.tenured_bytes > self.spaces.old_max_bytes:
-            return 0
-        return super().dead_space_bytes() * (1 if self.vm.scenario.jdk == 25 else 0.2)
 
     def full_phases(self, result: Compacted, before_bytes: float) -> list[Phase]:
         prices = self.vm.prices

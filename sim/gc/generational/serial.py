@@ -14,11 +14,11 @@ from sim.scenario.units import KB, MB
 
 _YOUNG_BYTES_PER_THREAD = 5320
 _LEAST_OLD_FREE_BYTES = 10_000
-_COMPACT_FULLY_EVERY = 4
 
 
 class Serial(GenerationalCollector):
     direct_to_old_share = 1
+    compacts_fully_every = 4
 
     def __init__(self, vm: Vm) -> None:
         super().__init__(vm)
@@ -45,9 +45,6 @@ class Serial(GenerationalCollector):
             yield from pause.work(Phase("Prepare", self.vm.prices.costs.brief_pause_s))
             pause.close("Young", cause=ALLOCATION_FAILURE)
         yield from self.full_pause(ALLOCATION_FAILURE)
-
-    def dead_space_bytes(self) -> float:
-        return super().dead_space_bytes() if self.full_pauses % _COMPACT_FULLY_EVERY else 0
 
     def full_phases(self, result: Compacted, before_bytes: float) -> list[Phase]:
         prices = self.vm.prices

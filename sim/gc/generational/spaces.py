@@ -4,6 +4,13 @@ from sim.scenario.ergonomics import given
 from sim.scenario.model import Scenario
 
 
+def dead_space_share(scenario: Scenario) -> float:
+    """Of the old generation, the garbage that a full collection may leave in place rather than move all above it."""
+    if scenario.gc.collector == "parallel":
+        return 0.05 if scenario.jdk == 25 else 0.01
+    return 0.05 if scenario.gc.collector == "serial" else 0
+
+
 class Spaces:
     def __init__(self, scenario: Scenario, alignment_bytes: int, young_per_survivor: int) -> None:
         heap, self._alignment_bytes = scenario.heap, alignment_bytes

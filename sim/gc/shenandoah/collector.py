@@ -103,7 +103,7 @@ class Shenandoah(ConcurrentCollector):
         phases = ConcurrentPhases(self.vm, gc_id, _THREAD, lambda: self._concurrent_workers)
         yield from phases.run(Phase("Concurrent reset", self.committed_bytes / MB * costs.bitmap_mb_s))
         yield from self.brief_pause(
-            gc_id, "Init Mark", lambda: pacer.begin_marking(self.free_bytes, cycle.begin_marking().progress_bytes)
+            gc_id, "Init Mark", lambda: pacer.begin_marking(self.free_bytes, cycle.begin_marking())
         )
         yield from self._paced(phases, "Concurrent marking")
         yield from self.brief_pause(gc_id, "Final Mark", self._final_mark)

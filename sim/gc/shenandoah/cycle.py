@@ -6,6 +6,10 @@ from sim.events import Traced
 from sim.gc.concurrent.collector import ConcurrentCollector
 from sim.gc.shenandoah.heuristics import Heuristics
 from sim.heap.interface import Marking, Work, no_regions
+from sim.scenario.ergonomics import given
+from sim.scenario.units import KB
+
+_COUNT_OVERFLOW_BYTES = 512 * KB
 
 
 @dataclass
@@ -44,21 +48,23 @@ class Cycle:
     def has_begun(self) -> bool:
         return self._marking is not None
 
-    def begin_marking(self) -> Task:
+    def begin_marking(self) -> float:
+        """Returns the bytes that it will find alive."""
         collector, prices = self._collector, self._vm.prices
         self._began_s, self._before_bytes = self._vm.env.now, collector.used_bytes
         collector.heap.promote_eden()
         self._marking = collector.heap.begin_marking()
         self._live = self._marking.step(float("inf"))
         collector.activity = "marking"
-        self.tasks = [
-            Task(
-                "Mark",
-                prices.costs.mark_roots_s + prices.thread_roots_s + prices.mark_s(self._live),
-                self._live.size_bytes,
-            )
-        ]
-        return self.tasks[0]
+        mark_s = prices.costs.mark_roots_s + prices.thread_roots_s + prices.mark_s(self._live)
+        # A worker reports a region's live bytes only as its count overflows, so of small regions not at all.
+        unreported = (
+            _COUNT_OVERFLOW_BYTES
+            * given(self._vm.scenario.gc.concurrent_threads)
+            / collector.heap.geometry.region_bytes
+        )
+        self.tasks = [Task("Mark", mark_s, self._live.size_bytes * max(0.0, 1 - unreported))]
+        return self._live.size_bytes
 
     def finish_marking(self) -> None:
         """Free the regions that are all garbage. If those hold most of it, that is the whole cycle."""
