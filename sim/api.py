@@ -90,10 +90,10 @@ def predict(
     overwrite: bool = False,
 ) -> "Prediction":
     """Run a fitted scenario under other settings, such as `{"jdk": 25, "platform.cpus": 4, "workload.load": 2}`."""
-    from sim.experiment.predict import Prediction, differences
+    from sim.experiment.predict import Prediction, changed_scenario, differences
     from sim.fit.fitting import fitted_draft
 
-    resolved = build_runnable(fitted_draft(fit), settings, flags)
+    resolved = changed_scenario(fitted_draft(fit), settings or {}, flags)
     _warn(resolved.warnings)
     predicted = run_scenario(resolved.scenario, out=out, overwrite=overwrite)
     return Prediction(fit, differences(fit, resolved.scenario), predicted)

@@ -30,8 +30,8 @@ class Summary:
     concurrent_cycles: int = 0
     evacuation_failures: int = 0
     gc_active_ms: float | None = None
-    pauses: int = 0
-    pause_total_ms: float = 0
+    pauses: int | None = None
+    pause_total_ms: float | None = None
     pause_p50_ms: float | None = None
     pause_p95_ms: float | None = None
     pause_p99_ms: float | None = None

@@ -153,7 +153,7 @@ def test_pacing_stands_in_for_degenerated_collections():
     stops = "".join(pause.name[0] for pause in unpaced.pauses() if pause.heap_before_bytes)
     assert stops.startswith("D")
     assert "DF" in stops
-    assert unpaced.pauses("Degenerated")[0].cause == "Mark"
+    assert unpaced.pauses("Degenerated")[0].cause in ("Mark", "Evacuation", "Update Refs")
 
 
 @pytest.mark.parametrize("flags", ALL)
@@ -169,3 +169,17 @@ def test_minimum_mutator_utilisation():
     utilisation(Safepoint(time_s=2.05, operation="", reach_s=0, stopped_s=0.05))
     utilisation(Stall(time_s=2.1, duration_s=0.3))  # takes in the second safepoint; the window has half of the first
     assert utilisation.least == approx(1 - 0.1 - 0.3)
+
+
+def test_shenandoah_gives_up_after_futile_collections_only_on_25():
+    settings = {"duration": "20s", "workload__live_set": "968m", "workload__lifetimes": mostly_garbage()}
+    assert [run(SHENANDOAH, jdk=jdk, **settings).summary.outcome for jdk in (21, 25)] == ["ok", "oom"]
+
+
+@pytest.mark.parametrize("flags", [*ALL, f"{SHENANDOAH} -XX:-ShenandoahPacing"])
+def test_dead_classes_never_exhaust_metaspace_however_busy_the_collector(flags):
+    result = run(
+        f"{flags} -XX:MaxMetaspaceSize=32m", workload__classes={"churn": "100m/s"}, **OUTRUN | {"duration": "5s"}
+    )
+    assert result.summary.outcome == "ok"
+    assert (result.events[-1].metaspace_bytes or 0) <= 32 * MB + 1

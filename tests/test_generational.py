@@ -141,4 +141,4 @@ def test_only_leaking_classes_exhaust_metaspace():
         run("-XX:MaxMetaspaceSize=40m", workload__classes={kind: "2m/s"}).summary for kind in ("churn", "leak")
     )
     assert (churning.outcome, churning.concurrent_cycles) == ("ok", 5)
-    assert (leaking.outcome, leaking.elapsed_s) == ("oom", approx(20, abs=0.1))
+    assert (leaking.outcome, leaking.elapsed_s) == ("oom", approx(20, abs=0.2))

@@ -123,6 +123,11 @@ def test_shenandoahs_live_data_follows_from_what_its_log_says():
     assert [cycle.live_bytes / MB for cycle in cycles[15:25]] == approx([86] * 10, abs=3)  # its pacer expects 85.8 MB
 
 
+def test_pauses_that_a_log_cannot_show_are_null():
+    summary = sim.inspect_log(saved("[1.2s][info][gc] GC(0) Garbage Collection (Warmup) 40M(10%)->20M(5%)\n"))
+    assert (summary.collections, summary.pauses, summary.pause_total_ms, summary.gc_active_ms) == (1, None, None, None)
+
+
 def test_a_restart_adds_up():
     with pytest.warns(UserWarning, match="2 starts"):
         twice = sim.inspect_log(saved(TEXT + TEXT))

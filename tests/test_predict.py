@@ -139,6 +139,26 @@ def test_class_loading_and_system_gc_carry_into_the_scenario():
     assert sim.fit_log("truth/gc.log").replayed.full_pauses == truth.full_pauses == 4
 
 
+def test_dead_classes_are_fitted_as_churn_and_not_as_loaded_ones():
+    truth = sim.run_scenario(scenario(gc__collector="parallel", workload__classes={"churn": "4m/s"}), out="truth")
+    predicted = sim.predict(sim.fit_log("truth/gc.log"), flags="-XX:MaxMetaspaceSize=64m").predicted
+    assert (predicted.outcome, predicted.full_pauses) == ("ok", approx(truth.full_pauses, abs=1))
+
+
+def test_system_gc_in_a_shenandoah_log_carries_over_to_another_collector():
+    sim.run_scenario(scenario(gc__collector="shenandoah", workload__system_gc_every="11s"), out="truth")
+    assert sim.predict(sim.fit_log("truth/gc.log"), flags="-XX:+UseSerialGC").predicted.full_pauses == 5
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_what_only_the_logged_jvm_had_does_not_stand_in_the_way():
+    fit = sim.fit_log(recording("service-jdk21-z-384m-base"), hints=ONE_THREAD)
+    assert sim.predict(fit, settings={"jdk": 17}).changes["gc.generational"] == (True, False)
+    assert sim.predict(fit, flags="-XX:+UseG1GC").predicted.collector == "g1"
+    with pytest.raises(sim.InputError, match="JDK 17 has no generational ZGC"):
+        sim.predict(fit, settings={"jdk": 17}, flags="-XX:+ZGenerational")
+
+
 def test_too_few_collections_are_refused():
     sim.run_scenario(scenario(duration="300ms"), out="short")
     with pytest.raises(sim.InputError, match="has 1 collection"):

@@ -8,14 +8,13 @@ from rich.console import Console
 from sim.cli.console import show, warn
 from sim.errors import InputError, split_key
 from sim.experiment.folders import claim_folder, write_whole
-from sim.experiment.predict import differences
+from sim.experiment.predict import changed_scenario, differences
 from sim.experiment.run import run_into
 from sim.fit.fitting import Fit, fit_scenario, fitted_draft
 from sim.fit.hints import LogHints as LogHints
 from sim.gclog.reader import read_log
 from sim.report.terminal import listing, side_by_side
 from sim.scenario.draft import parse_assignments
-from sim.simulation import build_runnable
 
 
 def _fit(paths: list[Path], hints: LogHints) -> Fit:
@@ -51,7 +50,7 @@ def predict(
     for option, (key, value) in shortcuts.items():
         if value is not None:
             draft.set(split_key(key), value, option)
-    resolved = build_runnable(draft, settings, flags)
+    resolved = changed_scenario(draft, settings, flags)
     warn(fitted.warnings + resolved.warnings)
     folder = claim_folder(out, resolved.scenario.name, force)
     changes = [

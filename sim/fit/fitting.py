@@ -67,10 +67,11 @@ def fit_scenario(log: GcLog, hints: LogHints) -> Fit:
     settings = build_runnable(logged_draft).scenario
     hints.check_against(settings.platform.cpus)
     logged = _observe(events, summarise_log(replace(log, stretches=[events])), settings, hints)
-    if logged.summary.collections < MIN_COLLECTIONS or not logged.timeline.at_bytes:
+    if logged.summary.collections < MIN_COLLECTIONS:
+        raise InputError(f"{log.name}: has {logged.summary.collections} collection(s); fitting needs {MIN_COLLECTIONS}")
+    if not logged.timeline.at_bytes:
         raise InputError(
-            f"{log.name}: has {logged.summary.collections} collection(s); "
-            f"fitting needs {MIN_COLLECTIONS}, with the heap sizes that -Xlog:gc* shows"
+            f"{log.name}: shows no allocation, or not what its collections found alive; log with -Xlog:gc*"
         )
     # The first replay has yet to divide out what the simulation adds, however close it came by luck.
     _, *refined = _replays(logged, logged_draft, settings, hints)
@@ -91,7 +92,7 @@ class _Replay(NamedTuple):
 
 def _replays(logged: Observed, logged_draft: Draft, settings: Scenario, hints: LogHints) -> Iterator[_Replay]:
     estimate = estimate_workload(logged.timeline, settings, hints, logged.events)
-    affordable = _REPLAYED_PAUSES // max(logged.summary.pauses, 1)
+    affordable = _REPLAYED_PAUSES // (logged.summary.pauses or 1)
     for count in range(1, min(max(affordable, _FEWEST_REPLAYS), _MOST_REPLAYS) + 1):
         draft, events = as_draft(estimate, logged_draft, hints), list[Event]()
         summary = simulate(build_runnable(draft).scenario, [events.append])

@@ -49,7 +49,9 @@ def replay_error(logged: Summary, replayed: Summary) -> float:
     pairs = [
         sorted((getattr(side, name) or 0) + slack for side in (logged, replayed)) for name, slack in figures.items()
     ]
-    return sum(high / low - 1 for low, high in pairs) / len(pairs) + (replayed.outcome != "ok")
+    held_up_s = abs(logged.stall_ms + logged.pacing_ms - replayed.stall_ms - replayed.pacing_ms) / 1e3
+    errors = [*(high / low - 1 for low, high in pairs), held_up_s / (logged.elapsed_s or 1)]
+    return sum(errors) / len(pairs) + (replayed.outcome != "ok")
 
 
 def refine(estimate: Estimate, logged: Observed, replayed: Observed, settings: Scenario, hints: LogHints) -> Estimate:

@@ -25,6 +25,8 @@ def logged_settings(log: GcLog, events: Sequence[Event]) -> tuple[Draft, list[st
     if jvm.heap_initial_bytes == jvm.heap_max_bytes:  # said outright, so that a new -Xmx moves it too
         fixed_size = {"initial": _size(jvm.heap_max_bytes), **_young_generation(pauses, given(jvm.heap_max_bytes))}
         draft.set(("heap",), fixed_size, log.name)
+    elif jvm.collector == "serial" and (young := _serial_young_generation(pauses, given(jvm.heap_initial_bytes))):
+        draft.set(("heap",), young, log.name)
     for key, value in _further_settings(jvm, pauses, warm=header is not events[0]).items():
         ergonomic = Draft("", scenario_data(resolve_draft(draft).scenario)).get(split_key(key))
         if value is not None and ergonomic is not None and value != ergonomic:
@@ -100,6 +102,19 @@ def _young_generation(pauses: Sequence[Pause], max_bytes: int) -> dict[str, obje
     if ratio > 0.5 and abs(ratio / round(ratio) - 1) < 0.03 and round(ratio) <= 4:
         return {} if round(ratio) == 2 else {"new_ratio": round(ratio)}
     return {"young_min": young, "young_max": young}
+
+
+def _serial_young_generation(pauses: Sequence[Pause], initial_bytes: int) -> dict[str, object]:
+    """In a heap that grows, a young generation that starts far from its usual third was given its size."""
+    sizes_bytes = [
+        (p.eden.capacity_bytes or 0) + 2 * (p.survivor.capacity_bytes or 0) for p in pauses if p.eden and p.survivor
+    ]
+    if not any(sizes_bytes) or sizes_bytes[0] < 0.4 * initial_bytes:
+        return {}
+    return {
+        "young_min": _size(sizes_bytes[0]),
+        "young_max": _size(sizes_bytes[0]) if len(set(sizes_bytes)) == 1 else None,
+    }
 
 
 def _cpus_for(workers: int) -> int:

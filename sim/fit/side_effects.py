@@ -5,12 +5,13 @@ from typing import Any
 
 from sim.events import CycleStarted, Event, Pause
 from sim.scenario.model import Scenario
-from sim.scenario.units import KB, MB, format_duration, format_size
+from sim.scenario.units import KB, MB, format_byte_rate, format_duration, format_size
 
 # Assumed: methods that run, by the metaspace that their classes take beyond the shared archive.
 # A large program's further methods are too cold to matter.
 _BASE_METHODS, _METHODS_PER_KB, _MOST_METHODS = 200, 0.7, 8000
 _THRESHOLD_GROWTH = 1 / 0.6
+_BEYOND_THRESHOLD = 1.3  # well past one threshold, and short of the next
 
 
 def times_of_cause_s(events: Sequence[Event], cause: str) -> list[float]:
@@ -30,11 +31,20 @@ def class_loading(events: Sequence[Event], settings: Scenario) -> dict[str, Any]
     if metaspace_bytes:
         keys["methods"] = {"count": min(round(_BASE_METHODS + _METHODS_PER_KB * metaspace_bytes / KB), _MOST_METHODS)}
     if times_s := times_of_cause_s(events, "Metadata GC"):
-        # Enough to pass the threshold as often as it was passed, the last time when that happened.
-        passed_bytes = settings.heap.metaspace_threshold_bytes * _THRESHOLD_GROWTH ** (min(len(times_s), 12) - 1)
-        loaded_bytes = 1.3 * passed_bytes
-        keys["classes"] = {
-            "loaded": format_size(loaded_bytes // MB * MB),
-            "loading_time": format_duration(round(1.3 * times_s[-1], 3) or 1),
-        }
+        keys["classes"] = _classes(times_s, metaspace_bytes, settings.heap.metaspace_threshold_bytes)
     return keys
+
+
+def _classes(times_s: list[float], metaspace_bytes: int, first_threshold_bytes: int) -> dict[str, str]:
+    """Loading passes each threshold below the logged size. Dead classes must have caused the other collections."""
+    thresholds_bytes = [first_threshold_bytes * _THRESHOLD_GROWTH**passed for passed in range(min(len(times_s), 20))]
+    passed = sum(threshold <= (metaspace_bytes or thresholds_bytes[:4][-1]) for threshold in thresholds_bytes)
+    classes, loaded_bytes, loaded_s = {}, 0.0, 0.0
+    if passed:
+        loaded_bytes, loaded_s = _BEYOND_THRESHOLD * thresholds_bytes[passed - 1], times_s[passed - 1]
+        classes["loaded"] = format_size(loaded_bytes // MB * MB)
+        classes["loading_time"] = format_duration(round(_BEYOND_THRESHOLD * loaded_s + 0.001, 3))
+    if passed < len(times_s) and times_s[-1] > loaded_s:
+        room_bytes = max(first_threshold_bytes, loaded_bytes * _THRESHOLD_GROWTH) - loaded_bytes
+        classes["churn"] = format_byte_rate(room_bytes * (len(times_s) - passed) / (times_s[-1] - loaded_s) // KB * KB)
+    return classes

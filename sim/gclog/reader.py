@@ -94,6 +94,10 @@ def summarise_log(log: GcLog) -> Summary:
         for event in stretch:
             tally(event)
     summary = replace(tally.summary(), collector=log.collector)
+    if summary.collections and not summary.pauses:  # ZGC under plain -Xlog:gc
+        summary = replace(
+            summary, pauses=None, pause_total_ms=None, paused_percent=None, gc_active_ms=summary.gc_active_ms or None
+        )
     if not log.has_times:
         summary = replace(summary, elapsed_s=None, gc_active_ms=None, paused_percent=None, allocation_mb_per_s=None)
     return summary

@@ -76,20 +76,24 @@ class Jvm:
         pages.touch(self.vm.heap.used_bytes)
         self.collector = kind(self.vm)
         self.jit = Jit(env, scenario, cpus, costs, emit)
-        self.mutators = Mutators(self.collector, self.jit)
-        self._metaspace = Metaspace(self.collector)
-        self._requested_gc: simpy.Process | None = None
+        self._metaspace = Metaspace(self.collector, self._request_gc)
+        self.mutators = Mutators(self.collector, self.jit, self._metaspace)
+        self._unloaded_since_request = True
 
     def _interrupt_mutators(self) -> None:
         self.mutators.interrupt()
 
     def _unload(self) -> None:
         self.jit.unload()
+        self.mutators.interrupt()
         self._metaspace.unload()
+        self._unloaded_since_request = True
 
     def _request_gc(self, cause: str) -> None:
-        if not (self._requested_gc and self._requested_gc.is_alive):
-            self._requested_gc = self.vm.env.process(self.collector.trace_whole_heap(cause))
+        """One request serves all who ask before it has unloaded anything."""
+        if self._unloaded_since_request:
+            self._unloaded_since_request = False
+            self.vm.env.process(self.collector.trace_whole_heap(cause))
 
     def run(self) -> Totals:
         vm = self.vm
@@ -131,12 +135,12 @@ class Jvm:
         if vm.heap.used_bytes > given(vm.scenario.heap.max_bytes):
             return "oom"
         self.jit.start(self.mutators.interrupt, self._request_gc)
-        endings = [vm.env.process(self.mutators.run()), vm.env.process(self._metaspace.watch())]
+        program = vm.env.process(self.mutators.run())
         time_up = [vm.env.timeout(vm.scenario.duration_s)] if vm.scenario.workload.mode == "service" else []
-        yield vm.env.any_of([*endings, *time_up])
+        yield vm.env.any_of([program, *time_up])
         if vm.vm_thread.resumed:
             yield vm.vm_thread.resumed
-        return next((cast(Outcome, ending.value) for ending in endings if ending.triggered), "ok")
+        return cast(Outcome, program.value) if program.triggered else "ok"
 
     def _started(self) -> JvmStarted:
         scenario = self.vm.scenario

@@ -12,6 +12,7 @@ from sim.jit.tiering import Jit
 from sim.machine.cpu import Job
 from sim.machine.safepoint import Steps
 from sim.runtime.latency import Latency
+from sim.runtime.metaspace import Metaspace
 from sim.runtime.schedule import Stage, stages
 from sim.runtime.traffic import PacedJob
 
@@ -29,8 +30,9 @@ class _Running:
 
 
 class Mutators:
-    def __init__(self, collector: Collector, jit: Jit) -> None:
+    def __init__(self, collector: Collector, jit: Jit, metaspace: Metaspace) -> None:
         self._collector, self._vm, self._jit = collector, collector.vm, jit
+        self._metaspace = metaspace
         self._running: _Running | None = None
         self._system_gc: simpy.Process | None = None
         self._stage: Stage | None = None
@@ -68,12 +70,13 @@ class Mutators:
     def _run_stint(self, stage: Stage) -> Steps[bool]:
         """Work until the allowance, the stage or an interruption ends the stint. False is OutOfMemoryError."""
         heap = self._vm.heap
-        stint = heap.plan(stage.activity, self._collector.allowance(), self._stage_left_s)
+        max_seconds = min(self._stage_left_s, self._metaspace.seconds_left(stage.load))
+        stint = heap.plan(stage.activity, self._collector.allowance(), max_seconds)
         self._running = running = self._start(stage, stint)
         yield running.job
         self._settle()
         if not stint.blocked or running.job.left_s > 0:
-            return True
+            return (yield from self._metaspace.make_room())
         if not (yield from self._collector.make_room(stint.large_bytes)):
             return False
         if stint.large_bytes:
@@ -114,6 +117,7 @@ class Mutators:
         seconds = running.stint.seconds * (1 - max(0.0, running.job.left_s) / running.cpu_s if running.cpu_s else 1)
         vm.heap.advance(stage.activity, seconds, running.began_s)
         vm.pages.touch(vm.heap.used_bytes)
+        self._metaspace.advance(seconds, stage.load)
         self._stage_left_s -= seconds
         self._served_until_s += seconds
         self._executed_s += seconds * stage.cpu_per_s

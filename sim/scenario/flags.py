@@ -71,6 +71,8 @@ def _settings_of(word: str) -> Iterator[tuple[KeyPath, object]]:
     if not found:
         raise InputError(f"{word}: expected -XX:+Name, -XX:-Name or -XX:Name=value")
     name = found[2] or found[3]
+    if word == "-XX:ShenandoahGCMode=generational":
+        raise InputError(f"{word}: JDK 17 and 21 have no generational Shenandoah, and that of 25 is not modelled")
     if name in _REMOVED:
         raise InputError(f"{word}: JDK 17 and later have no such collector")
     if name in _COLLECTORS and found[1] != "+":

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field
 
 from sim.scenario.section import Flag, For, Section
-from sim.scenario.units import Duration, Factor, Percent, Positive, Ratio, Size, Span, Threads
+from sim.scenario.units import Duration, Factor, Percent, Positive, Ratio, Size, Threads
 
 
 def _lower(written: object) -> object:
@@ -87,8 +87,8 @@ class Gc(Section):
     """Cycles start early enough for this many times the allocation rate. Default: 2; 1 with a single generation."""
     proactive: Annotated[bool | None, Flag("ZProactive"), For(zgc=True)] = None
     """Collect without need, when that takes under 2% of the time."""
-    interval_s: Annotated[Span | None, Flag("ZCollectionInterval", "s"), For(zgc=None)] = None
-    """Collect the whole heap at least this often."""
+    interval_s: Annotated[Duration | None, Flag("ZCollectionInterval", "s"), For(zgc=None)] = None
+    """Collect the whole heap at least this often. 0 is never."""
     stranded_bytes: Annotated[Size | None, For(zgc=None)] = None
     """Heap in partly filled pages that no cycle frees. Default: one medium page, and a small one per worker."""
     index_distributor: Annotated[Distributor | None, Flag("ZIndexDistributorStrategy"), For(zgc=None)] = None

@@ -20,8 +20,6 @@ _SMALLEST_BUFFER_BYTES = 64 * KB  # assumed: with less room in eden than this, n
 
 
 class GenerationalCollector(Collector):
-    direct_to_old_share: ClassVar[float]
-    """Objects larger than this share of eden are allocated in the old generation."""
     compacts_fully_every: ClassVar[int]
 
     def __init__(self, vm: Vm) -> None:
@@ -57,13 +55,13 @@ class GenerationalCollector(Collector):
 
     @classmethod
     def geometry(cls, scenario: Scenario) -> Geometry:
-        """These collectors have no regions, so the heap only gets a grain that is fine enough."""
+        """With no regions, the heap only gets a fine grain. What eden cannot hold is born old."""
         spaces = cls.lay_out(scenario)
         spaces.resize_young(
             spaces.young_max_bytes, spaces.survivor_bytes * spaces.young_max_bytes / spaces.young_min_bytes
         )
         grain_bytes = max(64 * KB, 1 << (given(scenario.heap.max_bytes) // 1024).bit_length())
-        return Geometry(grain_bytes, spaces.eden_bytes * cls.direct_to_old_share)
+        return Geometry(grain_bytes, large_above_bytes=spaces.eden_bytes)
 
     @property
     def committed_bytes(self) -> int:

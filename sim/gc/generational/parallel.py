@@ -17,7 +17,6 @@ _OVERHEAD_TIME, _OVERHEAD_FREE, _OVERHEAD_FULLS = 0.98, 0.02, 5
 
 
 class Parallel(GenerationalCollector):
-    direct_to_old_share = 0.5
     compacts_fully_every = 20
 
     def __init__(self, vm: Vm) -> None:

@@ -17,7 +17,6 @@ _LEAST_OLD_FREE_BYTES = 10_000
 
 
 class Serial(GenerationalCollector):
-    direct_to_old_share = 1
     compacts_fully_every = 4
 
     def __init__(self, vm: Vm) -> None:

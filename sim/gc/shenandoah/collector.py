@@ -19,7 +19,7 @@ from sim.scenario.units import KB, MB
 _THREAD, _NAME = "Shenandoah Control Thread", "Concurrent Cycle"
 _POLL_S = 0.002
 _STEPS = 8  # per long phase: between them the pacer hears of the progress
-_MOST_DEGENERATED_IN_A_ROW = 3
+_MOST_DEGENERATED_IN_A_ROW, _MOST_FUTILE_IN_A_ROW = 3, 5
 _GOOD_PROGRESS = 0.01
 
 
@@ -137,10 +137,15 @@ class Shenandoah(ConcurrentCollector):
     def _finish_cycle(self, gc_id: int) -> None:
         self._cycle.finish(gc_id)
         self._cycle = Cycle(self, self._heuristics)
+        self._judge_progress()
+
+    def _judge_progress(self) -> None:
+        self._futile_in_a_row = 0 if self.free_bytes >= _GOOD_PROGRESS * self.max_bytes else self._futile_in_a_row + 1
 
     def wait_for_room(self, wanted_bytes: float) -> Steps[bool]:
         yield from self._stop_the_world("ShenandoahDegeneratedGC", self._recover(wanted_bytes))
-        return self.free_bytes >= wanted_bytes
+        gives_up = self.vm.scenario.jdk == 25 and self._futile_in_a_row > _MOST_FUTILE_IN_A_ROW
+        return self.free_bytes >= wanted_bytes and not gives_up
 
     def _stop_the_world(self, name: str, operation: Steps[None]) -> Steps[None]:
         self._stopping_the_world = True
@@ -156,8 +161,6 @@ class Shenandoah(ConcurrentCollector):
     def _recover(self, wanted_bytes: float) -> Steps[None]:
         if self._degenerated_in_a_row <= _MOST_DEGENERATED_IN_A_ROW:
             yield from self._degenerated_pause()
-            progressed = self.free_bytes >= _GOOD_PROGRESS * self.max_bytes
-            self._futile_in_a_row = 0 if progressed else self._futile_in_a_row + 1
             if self.free_bytes >= wanted_bytes and self._futile_in_a_row < (2 if self.vm.scenario.jdk == 25 else 1):
                 return
         yield from self._full_pause("Allocation Failure")
@@ -189,7 +192,8 @@ class Shenandoah(ConcurrentCollector):
             Phase("Mark live objects", vm.prices.full_mark_s(result)),
             Phase("Compact", vm.prices.compact_s(result)),
         )
-        self._degenerated_in_a_row = self._futile_in_a_row = 0
+        self._degenerated_in_a_row = 0
+        self._judge_progress()
         self._heuristics.after_failure(2, vm.env.now)
         vm.unload()
         pause.close("Full", cause=cause, copied_bytes=round(result.moved.size_bytes))
@@ -199,11 +203,17 @@ class Shenandoah(ConcurrentCollector):
         if self.vm.scenario.gc.explicit_concurrent:
             yield from self.trace_whole_heap("System.gc()")
         else:
+            yield from self._until_idle()
             yield from self._stop_the_world("ShenandoahFullGC", self._full_pause("System.gc()"))
 
     def trace_whole_heap(self, cause: str) -> Steps[None]:
-        while self._stopping_the_world or (self._running and self._running.is_alive):
-            yield self._running if self._running and self._running.is_alive else self.vm.env.timeout(_POLL_S)
+        yield from self._until_idle()
         self.catch_up()
         self._running = self.vm.env.process(self._run_cycle(cause))
         yield self._running
+        while self._stopping_the_world:  # the cycle was cancelled, and a pause finishes it
+            yield self.vm.env.timeout(_POLL_S)
+
+    def _until_idle(self) -> Steps[None]:
+        while self._stopping_the_world or (self._running and self._running.is_alive):
+            yield self._running if self._running and self._running.is_alive else self.vm.env.timeout(_POLL_S)

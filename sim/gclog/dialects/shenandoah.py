@@ -105,9 +105,9 @@ def _phase(reading: Reading, found: re.Match[str]) -> Iterator[Event]:
     yield PhaseEnded(time_s=now_s, gc_id=reading.gc_id, name=found[1], duration_s=duration_s)
 
 
-@RULES.line("Trigger:", r"Trigger: ([A-Za-z ]+)")
+@RULES.line("Trigger:", r"Trigger: (?:.*[Rr]equest \((.*)\)|([A-Za-z ]+))")
 def _trigger(reading: Reading, found: re.Match[str]) -> None:
-    reading.notes["trigger"] = found[1].strip()
+    reading.notes["trigger"] = found[1] or found[2].strip()
 
 
 @RULES.line("Free: Pacer", rf"(?:Pacer for Mark\. Expected Live: \w+, )?Free: {SIZE}(?:,|$)")
@@ -150,7 +150,8 @@ class Writer(common.Writer):
         now_s = event.time_s
         match event:
             case CycleStarted():
-                self._held.append((now_s, "gc", f"Trigger: {event.cause}"))
+                cause = f"Explicit GC request ({event.cause})" if event.cause == "System.gc()" else event.cause
+                self._held.append((now_s, "gc", f"Trigger: {cause}"))
             case PhaseStarted():
                 self._phase = event
                 self._held.append((now_s, "gc,start", f"GC({event.gc_id}) {event.name}"))
