@@ -159,6 +159,14 @@ def test_what_only_the_logged_jvm_had_does_not_stand_in_the_way():
         sim.predict(fit, settings={"jdk": 17}, flags="-XX:+ZGenerational")
 
 
+@pytest.mark.parametrize("initial", ["1g", "400m"])
+def test_a_young_generation_of_a_given_size_is_recognised(initial):
+    truth = sim.run_scenario(scenario(f"-XX:+UseSerialGC -Xms{initial} -Xmn300m"), out="truth")
+    fit = sim.fit_log("truth/gc.log")
+    assert "young_max: 300m" in fit.yaml
+    assert fit.replayed.collections == truth.collections
+
+
 def test_too_few_collections_are_refused():
     sim.run_scenario(scenario(duration="300ms"), out="short")
     with pytest.raises(sim.InputError, match="has 1 collection"):
