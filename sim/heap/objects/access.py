@@ -1,0 +1,92 @@
+"""All that the program can do to the heap. Stores run the barriers, and the verifier hears of every action."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sim.heap.locking import Lock, locked, unlocked
+from sim.heap.markword import LARVAL, Ints, Mask
+from sim.heap.objects.marking import shade
+from sim.heap.objects.memory import Memory
+from sim.heap.objects.table import NULL
+from sim.heap.objects.verifier import Verifier
+from sim.scenario.model import Scenario
+
+
+@dataclass(frozen=True)
+class NewObjects:
+    classes: Ints
+    size_bytes: Ints
+    slot_counts: Ints
+    slots: Ints
+    """Each is NULL, or the index of one of these objects."""
+
+
+class Access:
+    """No call may name an object or a field twice."""
+
+    def __init__(self, scenario: Scenario, memory: Memory, verifier: Verifier) -> None:
+        self._memory, self._table, self._layout, self._verifier = memory, memory.table, memory.layout, verifier
+        enabled = {name for name, barrier in scenario.barriers.items() if barrier.enabled}
+        self._marks_cards = bool(enabled & {"card_mark", "g1_post"})
+        self._logs_overwritten = "g1_pre" in enabled
+
+    def allocate(self, new: NewObjects) -> Ints:
+        """Returns the rows, which still have to be placed in a space."""
+        memory, first_row, first_tag = self._memory, len(self._table), self._verifier.next_tag
+        indices, null = np.arange(len(new.classes)), new.slots == NULL
+        traits = memory.classes.traits[new.classes]
+        self._verifier.born(new.classes, traits, new.slot_counts, np.where(null, NULL, first_tag + new.slots))
+        self._table.append(
+            new.slot_counts,
+            np.where(null, NULL, first_row + new.slots),
+            mark=memory.prototypes[new.classes],
+            class_word=0 if self._layout.holds_class else new.classes,
+            size_bytes=new.size_bytes,
+            tag=first_tag + indices,
+        )
+        return first_row + indices
+
+    def store(self, slots: Ints, targets: Ints) -> None:
+        table = self._table
+        if self._logs_overwritten:
+            shade(table, table.slots[slots])
+        table.slots[slots] = targets
+        if self._marks_cards:
+            self._memory.cards.dirty(slots)
+        owners = table.owners(slots)
+        self._verifier.stored(table.tag[owners], slots - table.first_slot[owners], self._tags(targets))
+
+    def set_roots(self, roots: Ints) -> None:
+        """Stacks and registers have no barrier."""
+        self._table.roots = roots
+        self._verifier.rooted(self._tags(roots))
+
+    def lock(self, rows: Ints, locks: Ints, owners: Ints) -> None:
+        """Put objects into these lock states. Where the layout can, a plain lock on an unhashed object is a bias."""
+        layout, table = self._layout, self._table
+        headers = unlocked(layout, self._memory.headers(rows))
+        if "biased" in layout.fields:
+            locks = np.where((locks == Lock.LOCKED) & (layout.read("hash", headers) == 0), Lock.BIASED, locks)
+        table.displaced[rows] = headers
+        table.mark[rows] = locked(layout, headers, locks, owners)
+        self._verifier.changed("lock", table.tag[rows], locks)
+        self._verifier.changed("lock owner", table.tag[rows], owners)
+
+    def take_hash(self, rows: Ints, hashes: Ints) -> None:
+        """An object that has a hash keeps it. A biased one has no room for it, and is passed over."""
+        layout, headers = self._layout, self._memory.headers(rows)
+        fresh = (layout.read("hash", headers) == 0) & ~layout.is_biased(headers)
+        self._memory.set_headers(rows[fresh], layout.write("hash", headers[fresh], hashes[fresh]))
+        self._verifier.changed("hash", self._table.tag[rows[fresh]], hashes[fresh])
+
+    def set_larval(self, rows: Ints, larval: Mask) -> None:
+        memory = self._memory
+        traits = memory.classes.traits[memory.classes_of(rows)] | larval * LARVAL
+        memory.set_headers(rows, self._layout.write("larval", memory.headers(rows), larval))
+        self._verifier.changed("traits", self._table.tag[rows], traits)
+
+    def _tags(self, references: Ints) -> Ints:
+        tags = np.full(len(references), NULL, np.int32)
+        tags[references >= 0] = self._table.tag[references[references >= 0]]
+        return tags

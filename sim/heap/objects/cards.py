@@ -1,0 +1,77 @@
+"""Remembered cards: all that a collection knows of the references in the regions that it leaves alone."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sim.heap.markword import Ints, Mask
+from sim.heap.objects.table import ObjectTable, Space, batches, points_into
+
+_CARD_BYTES = 512
+
+
+@dataclass(frozen=True)
+class Scan:
+    found: Ints
+    missed: Ints
+    """Fields on clean cards. There are none unless a barrier is missing."""
+    cards: int
+
+
+class Cards:
+    def __init__(self, table: ObjectTable, region_bytes: int, header_bytes: int, reference_bytes: int) -> None:
+        self._table = table
+        self._region_bytes, self._header_bytes, self._reference_bytes = region_bytes, header_bytes, reference_bytes
+        self._dirty: list[Ints] = []
+        self._remembered: Ints = np.empty(0, np.int64)
+
+    def dirty(self, slots: Ints) -> None:
+        """The barrier after a store. Young objects are traced anyway, so their cards do not count."""
+        self._dirty.append(self._cards_of(slots[self._table.space[self._table.owners(slots)] >= Space.OLD]))
+
+    def scan(self, collected: Mask, wanted: Mask) -> Scan:
+        """Look for the fields outside `collected` that point into `wanted`."""
+        table = self._table
+        dirty = _distinct(np.concatenate([self._remembered[:0], *self._dirty]))
+        self._remembered, self._dirty = _distinct(np.append(self._remembered, dirty)), []
+        slots = np.flatnonzero(np.repeat(~collected, table.slot_counts()))
+        slots = slots[points_into(wanted, table.slots[slots])]
+        cards = self._cards_of(slots)
+        known = self._is_remembered(cards)
+        return Scan(slots[known], slots[~known], len(_distinct(np.append(dirty, cards[known]))))
+
+    def refresh(self, first_traced_row: int) -> None:
+        """After a collection, keep the cards with a reference that leaves its region.
+
+        The collector has seen every field from `first_traced_row` on, and before it only those on remembered cards.
+        """
+        table, kept = self._table, [self._remembered[:0]]
+        tenured = table.space >= Space.OLD
+        sources = np.flatnonzero(tenured)
+        regions = np.where(tenured, table.position // self._region_bytes, -1)
+        for batch in batches(len(sources)):
+            slots = table.slots_of(sources[batch])
+            own_regions, targets = (
+                np.repeat(regions[sources[batch]], table.slot_counts(sources[batch])),
+                table.slots[slots],
+            )
+            slots = slots[(targets >= 0) & (regions.take(targets, mode="clip") != own_regions)]
+            cards = self._cards_of(slots)
+            kept.append(_distinct(cards[(slots >= table.first_slot[first_traced_row]) | self._is_remembered(cards)]))
+        self._remembered, self._dirty = _distinct(np.concatenate(kept)), []
+
+    def _cards_of(self, slots: Ints) -> Ints:
+        table, owners = self._table, self._table.owners(slots)
+        offsets = self._header_bytes + (slots - table.first_slot[owners]) * self._reference_bytes
+        cards: Ints = (table.position[owners] + offsets) // _CARD_BYTES
+        return cards
+
+    def _is_remembered(self, cards: Ints) -> Mask:
+        known: Mask = np.append(self._remembered, -1)[np.searchsorted(self._remembered, cards)] == cards
+        return known
+
+
+def _distinct(cards: Ints) -> Ints:
+    """As `np.unique`, but quick on cards that are nearly in order."""
+    ordered = np.sort(cards, kind="stable")
+    return ordered.compress(np.diff(ordered, prepend=-1) != 0)

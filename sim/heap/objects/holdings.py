@@ -1,0 +1,74 @@
+"""Where the program keeps its structures: on its threads' stacks, or in the cells of a long-lived registry."""
+
+import math
+
+import numpy as np
+
+from sim.heap.class_table import OBJECT_ARRAY
+from sim.heap.interface import Floats
+from sim.heap.layout import PLAIN_REFERENCE_BYTES, object_bytes
+from sim.heap.markword import Ints, Mask
+from sim.heap.objects.access import Access, NewObjects
+from sim.heap.objects.memory import Memory
+from sim.heap.objects.shapes import ARRAY_HEADER_BYTES
+from sim.heap.objects.table import NULL, Space
+from sim.scenario.model import Scenario
+
+_SHELVES, _CELLS_PER_SHELF = 32, 64
+CELLS = _SHELVES * _CELLS_PER_SHELF
+_PLACE = np.dtype([("head", np.int32), ("lifetime", np.int8), ("is_list", bool), ("dies_at_s", float)])
+
+
+class Holdings:
+    """A place holds one structure or none. The first `CELLS` places are the registry's, and the rest are roots.
+
+    The registry is a chain of arrays, the shelves, so marking reaches its far end late. Between `load` and `save`, the
+    places can be changed freely; a collection may come only outside of that.
+    """
+
+    def __init__(self, scenario: Scenario, memory: Memory, access: Access) -> None:
+        self._table, self._access = memory.table, access
+        self.places = np.array([(NULL, 0, False, math.inf)] * CELLS, _PLACE)
+        slots = np.full((_SHELVES, 1 + _CELLS_PER_SHELF), NULL)
+        slots[:-1, 0] = np.arange(1, _SHELVES)
+        counts = np.full(_SHELVES, 1 + _CELLS_PER_SHELF)
+        sizes = object_bytes(scenario, ARRAY_HEADER_BYTES + PLAIN_REFERENCE_BYTES * counts, counts)
+        shelves = access.allocate(NewObjects(np.full(_SHELVES, OBJECT_ARRAY), sizes, counts, slots.ravel()))
+        memory.place(shelves, Space.OLD)
+        access.set_roots(shelves[:1])
+
+    def load(self) -> None:
+        """Read the places from the heap, where collections have moved the structures."""
+        self.places["head"] = np.append(self._table.slots[self._cell_slots()], self._table.roots[1:])
+
+    def add(self, heads: Ints, lifetime: int, is_list: Mask | bool, dies_at_s: Floats | float) -> None:
+        new = np.empty(len(heads), _PLACE)
+        new["head"], new["lifetime"], new["is_list"], new["dies_at_s"] = heads, lifetime, is_list, dies_at_s
+        self.places = np.concatenate((self.places, new))
+
+    def drop_dead(self, clocks_s: Floats) -> None:
+        places = self.places
+        places["head"][places["dies_at_s"] <= clocks_s[places["lifetime"]]] = NULL
+        self._close_up()
+
+    def shelve(self, from_stacks: Ints, cells: Ints) -> None:
+        """Put structures into the registry. What was in those cells goes onto the stacks."""
+        self.places[np.append(from_stacks, cells)] = self.places[np.append(cells, from_stacks)]
+        self._close_up()
+
+    def save(self) -> None:
+        slots, heads = self._cell_slots(), self.places["head"]
+        changed = self._table.slots[slots] != heads[:CELLS]
+        self._access.store(slots[changed], heads[:CELLS][changed])
+        self._access.set_roots(np.append(self._table.roots[:1], heads[CELLS:]))
+
+    def _close_up(self) -> None:
+        self.places = self.places[(self.places["head"] != NULL) | (np.arange(len(self.places)) < CELLS)]
+
+    def _cell_slots(self) -> Ints:
+        table = self._table
+        first_slots = [table.first_slot[table.roots[0]]]
+        for _ in range(_SHELVES - 1):
+            first_slots.append(table.first_slot[table.slots[first_slots[-1]]])
+        cells: Ints = np.add.outer(first_slots, np.arange(1, 1 + _CELLS_PER_SHELF)).ravel()
+        return cells

@@ -1,0 +1,145 @@
+"""Which heap a scenario gets, and whether it can have it."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import numpy as np
+import simpy
+
+from sim.errors import SettingError
+from sim.events import Figure, Listener, Outcome
+from sim.gc.collector import Collector
+from sim.heap.cohort.heap import CohortHeap
+from sim.heap.cohort.relocating import RelocatingCohortHeap
+from sim.heap.interface import Heap
+from sim.heap.layout import density, mean_size_bytes
+from sim.heap.markword import MarkLayout, layout_of
+from sim.heap.type_checks import type_check_overhead
+from sim.runtime.schedule import stages
+from sim.scenario.costs import Costs
+from sim.scenario.ergonomics import given
+from sim.scenario.model import Scenario
+from sim.scenario.units import GB, KB
+from sim.scenario.workload import Workload
+
+if TYPE_CHECKING:
+    from sim.heap.objects.heap import Findings
+
+MAX_OBJECTS_HELD = 20_000_000
+MAX_OBJECTS_ALLOCATED = 500_000_000
+_REFERENCES_PER_OBJECT = 8  # so many take as much of the simulator's memory as an object does
+_MAX_OBJECT_BYTES = 1 * GB
+_OBJECT_COLLECTORS = ("serial", "parallel", "g1")
+_NAMES = {"cohort": "cohort", "objects": "object"}
+_USE_COHORTS = "'heap.model: cohort' has no such limit"
+
+
+def build_heap(
+    env: simpy.Environment,
+    scenario: Scenario,
+    collector: type[Collector],
+    costs: Costs,
+    emit: Listener,
+    interrupt_mutators: Callable[[], None],
+    end_run: Callable[[Outcome], None],
+) -> Heap:
+    geometry = collector.geometry(scenario)
+    if scenario.heap.model == "cohort":
+        return (RelocatingCohortHeap if collector.relocates else CohortHeap)(scenario, geometry, lambda: env.now)
+    from sim.heap.objects.heap import ObjectHeap
+
+    reported: dict[str, float | str] = {}
+
+    def report(findings: "Findings") -> None:
+        figures: dict[str, float | str] = {
+            "objects_verified": findings.objects_verified,
+            "self_forwarded_objects": findings.self_forwarded,
+            "preserved_marks": findings.preserved_marks,
+            "preserved_marks_cpu_ms": findings.preserved_marks * costs.preserved_mark_s * 1e3,
+            "preserved_marks_peak_kb": findings.preserved_peak_bytes / KB,
+        }
+        if findings.corruption:
+            figures["corruption"] = findings.corruption
+            end_run("corrupt")
+        for name, value in figures.items():
+            if reported.get(name) != value:
+                emit(Figure(time_s=env.now, name=name, value=value))
+        reported.update(figures)
+
+    return ObjectHeap(scenario, geometry, lambda: env.now, interrupt_mutators, report)
+
+
+def check_heap(scenario: Scenario) -> list[str]:
+    """Refuse what the chosen heap cannot simulate. Returns warnings about the settings that it ignores."""
+    layout = layout_of(scenario)
+    type_check_overhead(scenario, scenario.platform.costs)
+    if scenario.heap.model == "objects":
+        _check_object_heap(scenario, layout)
+    return [f"{key} has no effect on the {_NAMES[scenario.heap.model]} heap" for key in _ignored(scenario)]
+
+
+def _ignored(scenario: Scenario) -> list[str]:
+    workload, usual = scenario.workload, Workload()
+    if scenario.heap.model == "objects":  # where both come out of the graph
+        changed = {
+            "workload.clump": workload.clump_bytes != usual.clump_bytes,
+            "workload.references.nepotism": workload.references.nepotism != usual.references.nepotism,
+        }
+    else:
+        changed = {
+            f"header.{key}": value is not None for key, value in scenario.header if key not in ("layout", "bits")
+        }
+        changed["workload.graph"] = workload.graph != usual.graph
+        changed["workload.class_mix"] = workload.class_mix != usual.class_mix and not scenario.histogram
+    return [key for key, is_changed in changed.items() if is_changed]
+
+
+def _check_object_heap(scenario: Scenario, layout: MarkLayout) -> None:
+    threads = scenario.workload.threads
+    if scenario.gc.collector not in _OBJECT_COLLECTORS:
+        raise SettingError(
+            "gc.collector",
+            f"the object heap does not support {scenario.gc.collector}; expected serial, parallel or g1, "
+            "or 'heap.model: cohort'",
+        )
+    if "biased" in layout.fields and threads > layout.largest("thread"):
+        raise SettingError("header.bits.thread", f"expected enough bits to name {threads} threads")
+    _check_size(scenario)
+
+
+def _check_size(scenario: Scenario) -> None:
+    workload = scenario.workload
+    kinds = [
+        (f"workload.lifetimes.{index}.size", each.size or workload.object_size, each.reference_arrays)
+        for index, each in enumerate(workload.lifetimes)
+    ]
+    objects_per_byte, heap_bytes_per_byte = [], []  # per byte of the workload's own layout; the live set's come first
+    for key, sizes, are_arrays in [("workload.object_size", workload.object_size, False), *kinds]:
+        each = density(scenario, mean_size_bytes(sizes), are_arrays)
+        if sizes.high_bytes * each.inflation > _MAX_OBJECT_BYTES:
+            raise SettingError(key, f"expected objects of at most 1g on the object heap; {_USE_COHORTS}")
+        objects_per_byte.append(max(each.objects, each.references / _REFERENCES_PER_OBJECT) * each.inflation)
+        heap_bytes_per_byte.append(each.inflation)
+
+    live = workload.live_set_bytes * objects_per_byte[0]
+    room_bytes = max(0.0, given(scenario.heap.max_bytes) - workload.live_set_bytes * heap_bytes_per_byte[0])
+    allocated = fitting = elapsed_s = 0.0
+    for stage in stages(scenario):
+        shares = stage.activity.shares
+        mean_objects = float(np.dot(shares, objects_per_byte[1:]))
+        allocated += stage.length_s * stage.activity.bytes_per_s * mean_objects
+        fitting = max(fitting, room_bytes * mean_objects / float(np.dot(shares, heap_bytes_per_byte[1:])))
+        elapsed_s += stage.length_s
+        if allocated > MAX_OBJECTS_ALLOCATED or (workload.mode == "service" and elapsed_s >= scenario.duration_s):
+            break
+    if (held := live + min(allocated, fitting)) > MAX_OBJECTS_HELD:
+        raise SettingError(
+            "heap.model",
+            f"this heap would hold about {held:,.0f} objects, and the object heap takes at most "
+            f"{MAX_OBJECTS_HELD:,}; {_USE_COHORTS}",
+        )
+    if allocated > MAX_OBJECTS_ALLOCATED:
+        raise SettingError(
+            "heap.model",
+            f"this run would allocate over {MAX_OBJECTS_ALLOCATED:,} objects, the object heap's limit; {_USE_COHORTS}",
+        )
