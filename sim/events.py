@@ -199,6 +199,15 @@ class CodeCacheFull(Event):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class ClassCount(Event):
+    """One row of a class histogram."""
+
+    name: str
+    instances: int
+    size_bytes: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Figure(Event):
     """A result of one mechanism. Its last value becomes a key of the summary, and a column of a sweep."""
 

@@ -6,6 +6,8 @@ from dataclasses import replace
 from sim.errors import InputError, SettingError
 from sim.events import Event, Listener
 from sim.gc.registry import collector_type
+from sim.runtime.heaps import check_heap
+from sim.runtime.histogram.operation import check_histogram
 from sim.runtime.jvm import Jvm
 from sim.scenario.draft import Draft
 from sim.scenario.ergonomics import Resolved
@@ -22,6 +24,7 @@ def build_runnable(draft: Draft, settings: Mapping[str, object] | None = None, f
     resolved = resolve_draft(changed)
     try:
         collector_type(resolved.scenario)
+        warnings += check_heap(resolved.scenario) + check_histogram(resolved.scenario)
     except SettingError as error:
         raise InputError(changed.describe(error.key, error)) from error
     return Resolved(resolved.scenario, warnings + resolved.warnings)

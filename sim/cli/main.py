@@ -112,6 +112,17 @@ def predict(
     fitting.predict(logs, hints, set_ or [], shortcuts, " ".join(flags or []), out, force)
 
 
+@app.command()
+def layout(
+    layout: Annotated[str, Argument(help="A built-in layout such as jdk25, or a YAML file with a header section.")],
+    set_: options.Set = None,
+) -> None:
+    """Draw an object header, and report bits that overlap and states that cannot be told apart."""
+    from sim.cli import layouts
+
+    layouts.layout(layout, set_ or [])
+
+
 def main() -> None:
     try:
         app(prog_name="jvmsim")

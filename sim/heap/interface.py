@@ -6,7 +6,7 @@ prices. Nothing here reveals true liveness: a policy learns only what copying or
 
 import math
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -128,6 +128,17 @@ class Compacted:
     preserved_marks: float = 0
 
 
+@dataclass(frozen=True, slots=True)
+class Population:
+    """What a walk of the heap meets, dead or alive."""
+
+    objects: int
+    size_bytes: float
+    classes: NDArray[np.integer[Any]] | None = None
+    """Of each object, as are the sizes, if the heap has real ones."""
+    sizes: NDArray[np.integer[Any]] | None = None
+
+
 class Marking(Protocol):
     """A trace of the old generation as it was when marking began."""
 
@@ -172,6 +183,8 @@ class Heap(Protocol):
         """Allocate the large object that blocked the plan."""
 
     def evacuate(self, order: Evacuation) -> Evacuated: ...
+
+    def population(self) -> Population: ...
 
     def begin_marking(self) -> Marking: ...
 

@@ -5,18 +5,18 @@ from typing import cast
 
 import simpy
 
-from sim.events import JvmExited, JvmStarted, Listener, Outcome
+from sim.events import Figure, JvmExited, JvmStarted, Listener, Outcome
 from sim.gc.collector import Vm
 from sim.gc.gang import Gang
 from sim.gc.registry import collector_type
-from sim.heap.cohort.heap import CohortHeap
-from sim.heap.cohort.relocating import RelocatingCohortHeap
 from sim.jit.tiering import Jit
 from sim.machine.cpu import Cpus
 from sim.machine.pages import Pages
 from sim.machine.prices import Prices, scaled_costs
 from sim.machine.quota import Quota
 from sim.machine.safepoint import Steps, VmThread
+from sim.runtime.heaps import build_heap
+from sim.runtime.histogram.operation import HeapInspection
 from sim.runtime.metaspace import Metaspace
 from sim.runtime.mutators import Mutators
 from sim.scenario.ergonomics import given
@@ -61,9 +61,7 @@ class Jvm:
             env=env,
             scenario=scenario,
             cpus=cpus,
-            heap=(RelocatingCohortHeap if kind.relocates else CohortHeap)(
-                scenario, kind.geometry(scenario), lambda: env.now
-            ),
+            heap=build_heap(env, scenario, kind, costs, emit, self._interrupt_mutators, self._end),
             pages=pages,
             prices=Prices(costs, scenario.workload.threads),
             vm_thread=VmThread(env, scenario, cpus, emit, self._interrupt_mutators),
@@ -79,6 +77,12 @@ class Jvm:
         self._metaspace = Metaspace(self.collector, self._request_gc)
         self.mutators = Mutators(self.collector, self.jit, self._metaspace)
         self._unloaded_since_request = True
+        self._ended = env.event()
+
+    def _end(self, outcome: Outcome) -> None:
+        """End the run once the present VM operation is over."""
+        if not self._ended.triggered:
+            self._ended.succeed(outcome)
 
     def _interrupt_mutators(self) -> None:
         self.mutators.interrupt()
@@ -135,12 +139,16 @@ class Jvm:
         if vm.heap.used_bytes > given(vm.scenario.heap.max_bytes):
             return "oom"
         self.jit.start(self.mutators.interrupt, self._request_gc)
-        program = vm.env.process(self.mutators.run())
+        if vm.scenario.histogram:
+            vm.env.process(HeapInspection(vm, vm.scenario.histogram, self._end).run())
+        if overhead := self.mutators.type_check_overhead:
+            vm.emit(Figure(time_s=vm.env.now, thread="main", name="type_check_percent", value=100 * overhead))
+        endings = [self._ended, vm.env.process(self.mutators.run())]
         time_up = [vm.env.timeout(vm.scenario.duration_s)] if vm.scenario.workload.mode == "service" else []
-        yield vm.env.any_of([program, *time_up])
+        yield vm.env.any_of([*endings, *time_up])
         if vm.vm_thread.resumed:
             yield vm.vm_thread.resumed
-        return cast(Outcome, program.value) if program.triggered else "ok"
+        return next((cast(Outcome, ending.value) for ending in endings if ending.triggered), "ok")
 
     def _started(self) -> JvmStarted:
         scenario = self.vm.scenario

@@ -8,6 +8,7 @@ from sim.events import Outcome, WorkloadPhase
 from sim.gc.barriers import barrier_overhead
 from sim.gc.collector import Collector
 from sim.heap.interface import Stint
+from sim.heap.type_checks import type_check_overhead
 from sim.jit.tiering import Jit
 from sim.machine.cpu import Job
 from sim.machine.safepoint import Steps
@@ -41,6 +42,7 @@ class Mutators:
         self._executed_s = 0.0
         self.latency = Latency(self._vm.scenario)
         self.barrier_cpu_s = 0.0
+        self.type_check_overhead = type_check_overhead(self._vm.scenario, self._vm.prices.costs)
 
     def run(self) -> Steps[Outcome]:
         vm = self._vm
@@ -87,7 +89,7 @@ class Mutators:
         vm = self._vm
         instruction_s = vm.prices.costs.barrier_instruction_s
         overhead = barrier_overhead(vm.scenario, instruction_s, self._collector.activity, self._jit.share_by_tier)
-        cpu_per_s = stage.cpu_per_s * (self._jit.slowdown + overhead)
+        cpu_per_s = stage.cpu_per_s * (self._jit.slowdown + overhead + self.type_check_overhead)
         if stint.seconds:
             cpu_per_s += vm.pages.cost_s(vm.heap.used_bytes + stint.size_bytes) / stint.seconds
         if stage.paced:

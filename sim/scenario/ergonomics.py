@@ -20,7 +20,6 @@ Value = TypeVar("Value")
 
 MAX_HEAP_BYTES = 16 * TB
 _SMALL_DEFAULT_HEAP_BYTES = 126 * MB
-_COMPRESSED_OOPS_LIMIT_BYTES = 32 * GB - 32 * MB
 
 
 @dataclass(frozen=True)
@@ -111,7 +110,9 @@ def _resolve_heap(heap: Heap, collector: str, scenario: Scenario) -> Heap:
         raise SettingError("heap.min_free_percent", "expected at most heap.max_free_percent")
     if heap.compact_headers and scenario.jdk < 25:
         raise SettingError("heap.compact_headers", f"JDK {scenario.jdk} has no UseCompactObjectHeaders; 25 has")
-    can_compress = collector != "zgc" and max_bytes <= _COMPRESSED_OOPS_LIMIT_BYTES
+    if heap.object_alignment_bytes not in (8, 16, 32, 64, 128, 256):
+        raise SettingError("heap.object_alignment", "expected a power of two from 8b to 256b")
+    can_compress = collector != "zgc" and max_bytes <= 4 * GB * heap.object_alignment_bytes - 32 * MB
     region_bytes = _g1_region_bytes(heap, max_bytes, scenario.jdk) if collector == "g1" else None
     alignment_bytes = max(2 * MB, region_bytes or 0)
     return heap.model_copy(

@@ -1,6 +1,6 @@
 """The heap's settings. None leaves a value to ergonomics."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from sim.scenario.section import Flag, For, Section
 from sim.scenario.units import MB, Percent, PositiveSize, Ratio
@@ -11,6 +11,8 @@ _GENERATIONS = For(serial=None, parallel=None, g1=None)
 class Heap(Section):
     """Sizes and layout of the Java heap."""
 
+    model: Literal["cohort", "objects"] = "cohort"
+    """`cohort` counts bytes and carries any size; `objects` has real objects, and a verifier."""
     max_bytes: Annotated[PositiveSize | None, Flag("MaxHeapSize", "b")] = None
     """Largest heap (`-Xmx`), up to 16t. Default: `max_ram_percent` of the memory."""
     initial_bytes: Annotated[PositiveSize | None, Flag("InitialHeapSize", "b")] = None
@@ -39,6 +41,8 @@ class Heap(Section):
     """Touch pages when they are committed, so that no thread faults on them later."""
     compressed_oops: Annotated[bool | None, Flag("UseCompressedOops")] = None
     """4-byte references. Default: on below 32g, and never under ZGC."""
+    object_alignment_bytes: Annotated[PositiveSize, Flag("ObjectAlignmentInBytes", "b")] = 8
+    """A power of two from 8b to 256b. Each doubling doubles the heap that compressed oops reach."""
     compact_headers: Annotated[bool, Flag("UseCompactObjectHeaders")] = False
     """8-byte object headers, from JDK 25."""
     metaspace_threshold_bytes: Annotated[PositiveSize, Flag("MetaspaceSize", "b")] = 21 * MB

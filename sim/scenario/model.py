@@ -7,7 +7,9 @@ from pydantic import AfterValidator, Field
 from sim.events import Detail
 from sim.scenario.barriers import Barrier
 from sim.scenario.gc import Gc
+from sim.scenario.header import Header
 from sim.scenario.heap import Heap
+from sim.scenario.histogram import Histogram
 from sim.scenario.jit import Jit
 from sim.scenario.platform import Platform
 from sim.scenario.section import Section
@@ -52,8 +54,10 @@ class Scenario(Section):
     """Whose rules apply: 17, 21 or 25."""
     platform: Platform
     heap: Heap = Heap()
+    header: Header = Header()
     gc: Gc = Gc()
     jit: Jit = Jit()
     barriers: dict[str, Barrier] = Field(default_factory=dict)
     """Barriers by name. The collector's own are added unless they are named here."""
     workload: Workload = Workload()
+    histogram: Histogram | None = None

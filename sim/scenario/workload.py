@@ -7,6 +7,7 @@ from pydantic import Field, ValidationError, model_validator
 
 from sim.errors import SettingError
 from sim.scenario.code import Methods, References
+from sim.scenario.objects import ClassMix, Graph, TypeChecks
 from sim.scenario.section import Section
 from sim.scenario.units import (
     KB,
@@ -150,6 +151,8 @@ class Workload(Section):
     """Mean size of the live set's objects, and of those whose lifetime class names none."""
     clump_bytes: PositiveSize = 16 * KB
     """Objects that survive lie together in runs of about this size. The longer, the more regions die whole."""
+    exact_sizes: bool = False
+    """Sizes are exact and unpadded, not means, so that a change of layout moves them by whole steps of alignment."""
     lifetimes: Annotated[tuple[Lifetime, ...], Field(min_length=1, max_length=32)] = _SHORT_LIVED
     """How long allocated bytes live. Default: all die with a mean of 10ms."""
     phases: tuple[Phase, ...] = ()
@@ -163,6 +166,9 @@ class Workload(Section):
     references: References = References()
     methods: Methods = Methods()
     classes: Classes = Classes()
+    class_mix: ClassMix = ClassMix()
+    graph: Graph = Graph()
+    type_checks: TypeChecks = TypeChecks()
     polls: Polls = Polls()
     requests: Requests | None = None
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from sim.heap.interface import Floats, Work
+from sim.heap.interface import Activity, Floats, Work
 from sim.heap.layout import density, mean_size_bytes
 from sim.scenario.model import Scenario
 from sim.scenario.units import SizeRange
@@ -43,6 +43,10 @@ class Classes:
         # These die oldest first, so the heap has to remember their ages.
         self.ordered = np.flatnonzero([bool(each.age_s or each.batch_s) for each in lifetimes])
         self._ordered = [lifetimes[index] for index in self.ordered]
+
+    def small_bytes_per_s(self, activity: Activity) -> Floats:
+        rates: Floats = activity.bytes_per_s * np.array([*activity.shares, 0]) * (1 - self.large_share) * self.inflation
+        return rates
 
     def clocks(self, work_s: float, wall_s: float) -> Floats:
         return np.where(self.on_wall, wall_s, work_s)

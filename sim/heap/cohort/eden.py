@@ -18,6 +18,10 @@ class Eden:
         # Two points per stretch of allocation: total bytes, work clock, wall clock, then bytes by class.
         self._points: list[list[float]] = []
 
+    @property
+    def objects(self) -> float:
+        return self._classes.work(self._bytes_by_class).objects
+
     def allocate(self, bytes_by_class: Floats, work_s: tuple[float, float], wall_s: tuple[float, float]) -> float:
         size_bytes = float(bytes_by_class.sum())
         if size_bytes > 0:

@@ -22,6 +22,7 @@ from sim.heap.interface import (
     Floats,
     Geometry,
     Marking,
+    Population,
     Stint,
 )
 from sim.scenario.model import Scenario
@@ -77,16 +78,11 @@ class CohortHeap:
         return self._eden.used_bytes + self._young.used_bytes + self._old.used_bytes + self._large.used_bytes
 
     def _small_bytes_per_s(self, activity: Activity) -> tuple[Floats, float]:
-        classes = self._classes
-        rates = activity.bytes_per_s * np.array([*activity.shares, 0]) * (1 - classes.large_share) * classes.inflation
+        rates = self._classes.small_bytes_per_s(activity)
         return rates, float(rates.sum())
 
     def plan(self, activity: Activity, allowance: Allowance, max_seconds: float) -> Stint:
-        _, bytes_per_s = self._small_rates(activity)
-        room_bytes = max(0.0, min(allowance.small_bytes, allowance.total_bytes))
-        blocked = bytes_per_s * max_seconds > room_bytes
-        seconds = room_bytes / bytes_per_s if blocked else max_seconds
-        return self._large.plan(activity, allowance, Stint(seconds, seconds * bytes_per_s, blocked), bytes_per_s)
+        return self._large.plan(activity, allowance, max_seconds, self._small_rates(activity)[1])
 
     def advance(self, activity: Activity, seconds: float, began_s: float) -> None:
         work_s = (self._work_s, self._work_s + seconds * activity.work_per_s)
@@ -187,6 +183,13 @@ class CohortHeap:
             count = min(count, len(sources))
             copied_share[fullest_first[:count]] = max(0.0, 1 - missing_bytes / running_bytes[count - 1])
         return copied_share
+
+    def population(self) -> Population:
+        # Dead objects are taken to be as large as the live ones around them.
+        live = self._classes.work(self._young.regions.live_by_class() + self._old.regions.live_by_class())
+        per_byte = live.objects / live.size_bytes if live.size_bytes else self._classes.objects_per_byte[-1]
+        objects = self._eden.objects + (self.survivor_bytes + self.old_bytes) * per_byte + len(self._large.objects)
+        return Population(round(objects), self.used_bytes)
 
     def begin_marking(self) -> Marking:
         self._catch_up()

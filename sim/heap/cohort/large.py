@@ -16,6 +16,7 @@ _LOOKAHEAD = 64  # objects per stint: enough to make events rare, few enough to 
 
 @dataclass(slots=True, eq=False)
 class LargeObject:
+    lifetime: int
     footprint_bytes: int
     references: float
     is_reference_array: bool
@@ -55,7 +56,7 @@ class _Source:
             footprint_bytes = math.ceil(size_bytes / self._geometry.region_bytes) * self._geometry.region_bytes
             on_wall = self._lifetime.clock == "wall"
             self._upcoming.append(
-                LargeObject(footprint_bytes, size_bytes * layout.references, is_array, on_wall, math.inf)
+                LargeObject(self.index, footprint_bytes, size_bytes * layout.references, is_array, on_wall, math.inf)
             )
         return self._upcoming[ahead]
 
@@ -83,8 +84,12 @@ class LargeObjects:
         self.age_at_birth: int | None = None
         self.used_bytes = 0
 
-    def plan(self, activity: Activity, allowance: Allowance, small: Stint, small_bytes_per_s: float) -> Stint:
-        """Shorten a stint of small allocation to what the large objects in it leave of the allowance."""
+    def plan(self, activity: Activity, allowance: Allowance, max_seconds: float, small_bytes_per_s: float) -> Stint:
+        """A stint of small allocation, shortened to what the large objects in it leave of the allowance."""
+        room_bytes = max(0.0, min(allowance.small_bytes, allowance.total_bytes))
+        blocked = small_bytes_per_s * max_seconds > room_bytes
+        seconds = room_bytes / small_bytes_per_s if blocked else max_seconds
+        small = Stint(seconds, seconds * small_bytes_per_s, blocked)
         self._planned = []
         large_bytes = 0
         for at_s, source, upcoming in self._arrivals(activity):

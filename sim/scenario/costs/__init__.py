@@ -2,9 +2,10 @@
 
 from sim.scenario.costs.gc import GcCosts
 from sim.scenario.costs.jit import JitCosts
+from sim.scenario.costs.objects import ObjectCosts
 
-AREAS = ("gc", "jit")
+AREAS = ("gc", "jit", "objects")
 
 
-class Costs(JitCosts, GcCosts):
+class Costs(ObjectCosts, JitCosts, GcCosts):
     """CPU time per unit of work. The preset gives each one's default, with its source."""
