@@ -1,0 +1,6 @@
+# What do the table's index, the classes' alignment and more workers do to the pause? See docs/studies/heap-histogram.md.
+scenario: ../heap-histogram.yaml
+grid:
+  histogram.index: [divide, constant, fold, mask]
+  heap.compact_headers: [false, true]
+  histogram.workers: [1, 4, 12]
