@@ -91,6 +91,8 @@ class Evacuation:
     """Room for survivors. What does not fit is promoted."""
     free_bytes: float
     """Room for all copies. What does not fit stays where it is, and its regions become old."""
+    promotion_bytes: float = math.inf
+    """Of that, the most that the old generation takes, where it cannot borrow from the survivors."""
     old_regions: RegionIds = field(default_factory=no_regions)
     reclaim_large: bool = False
     """Also free dead large objects that hold no references."""

@@ -127,7 +127,8 @@ class GenerationalCollector(Collector):
         pause, before = OpenPause(self, workers=self.workers()), self._occupancy()
         threshold, used_bytes = self.tenuring_threshold, vm.heap.used_bytes
         old_room_bytes = max(0.0, spaces.old_max_bytes - self.tenured_bytes)
-        result = vm.heap.evacuate(Evacuation(threshold, spaces.survivor_bytes, spaces.survivor_bytes + old_room_bytes))
+        order = Evacuation(threshold, spaces.survivor_bytes, spaces.survivor_bytes + old_room_bytes, old_room_bytes)
+        result = vm.heap.evacuate(order)
         failed = result.failed.objects > 0 or self.tenured_bytes > spaces.old_max_bytes
         cards_s = before[2] / MB * costs.card_table_mb_s + result.cards * costs.card_scan_s
         copy_s = (

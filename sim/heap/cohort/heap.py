@@ -162,12 +162,13 @@ class CohortHeap:
         survivor_bytes = min(young_bytes, order.survivor_bytes)
         old_room_bytes = self._old.room_in_last_bytes
         survivor_room_bytes = self.geometry.regions(survivor_bytes) * region_bytes
+        free_bytes = min(order.free_bytes, survivor_room_bytes + order.promotion_bytes)
         copied_share = np.ones(len(sources))
-        if survivor_room_bytes + max(0.0, total_bytes - survivor_bytes - old_room_bytes) > order.free_bytes:
-            copied_share = self._fail(sources, wanted_bytes, total_bytes - order.free_bytes - old_room_bytes)
+        if survivor_room_bytes + max(0.0, total_bytes - survivor_bytes - old_room_bytes) > free_bytes:
+            copied_share = self._fail(sources, wanted_bytes, total_bytes - free_bytes - old_room_bytes)
             young_bytes = float((wanted_bytes * copied_share) @ stays_young)
             # With no region to spare, survivors get only those that they fill.
-            survivor_bytes = min(young_bytes, order.survivor_bytes, order.free_bytes) // region_bytes * region_bytes
+            survivor_bytes = min(young_bytes, order.survivor_bytes, free_bytes) // region_bytes * region_bytes
         return copied_share, stays_young * (survivor_bytes / young_bytes if young_bytes else 0.0)
 
     def _fail(self, sources: Regions, wanted_bytes: Floats, missing_bytes: float) -> Floats:

@@ -78,6 +78,7 @@ class Evacuator:
         young = fitting(young, min(order.survivor_bytes, order.free_bytes))
         survivor_regions = memory.geometry.regions(float(table.size_bytes.sum(where=young)))
         old_room_bytes = max(0.0, order.free_bytes - survivor_regions * memory.geometry.region_bytes)
+        old_room_bytes = min(old_room_bytes, order.promotion_bytes)
         fits = young | fitting(live & ~young, old_room_bytes + memory.old.room_in_last_bytes)
         copies = table.oldest_first(fits)
         return copies, young[copies], np.flatnonzero(live & ~fits)
