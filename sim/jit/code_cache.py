@@ -1,45 +1,105 @@
-"""Room for compiled code."""
+"""Room for compiled code: its segments, which method owns what, and the code that waits to be freed."""
 
+import math
+
+import numpy as np
+
+from sim.heap.interface import Floats
+from sim.jit.code_heap import CodeHeap
+from sim.jit.methods import Indices
 from sim.scenario.ergonomics import given
-from sim.scenario.model import Scenario
-from sim.scenario.units import KB
+from sim.scenario.jit import Jit
+from sim.scenario.units import KB, MB
 
+_UNIT_BYTES = 128
 _STUB_BYTES = 1200 * KB  # assumed: the interpreter, stubs and adapters
+_NON_METHOD_BYTES, _C1_BUFFER_BYTES = 5 * MB, 600 * KB
+
+_BLOCK = np.dtype([("address", int), ("size_bytes", int), ("last_used_s", float)])
+
+
+def in_units(size_bytes: Floats) -> Indices:
+    return np.asarray(np.ceil(size_bytes / _UNIT_BYTES) * _UNIT_BYTES, int)
 
 
 class CodeCache:
-    def __init__(self, scenario: Scenario) -> None:
-        self.capacity_bytes = given(scenario.jit.code_cache_bytes)
-        self.used_bytes = self.peak_bytes = min(_STUB_BYTES, self.capacity_bytes)
-        self._has_sweeper = scenario.jdk == 17
-        self._retired_bytes = 0
-        self._after_unloading_bytes = self.used_bytes
+    """Times are those of the mutators' work."""
+
+    def __init__(self, settings: Jit, c1_threads: int, methods: int) -> None:
+        self.capacity_bytes = capacity_bytes = given(settings.code_cache_bytes)
+        self.used_bytes = self.peak_bytes = min(_STUB_BYTES, capacity_bytes)
+        self.retired_bytes = 0
+        """All the code that has ever been replaced or thrown away."""
+        non_method_bytes = min(_NON_METHOD_BYTES + c1_threads * _C1_BUFFER_BYTES, capacity_bytes // 2)
+        start = max(self.used_bytes, non_method_bytes if settings.segmented else 0)
+        # Only tiers 2 and 3 make profiled code.
+        count = 2 if settings.segmented and settings.tiered and settings.stop_at_tier > 1 else 1
+        each_bytes = (capacity_bytes - start) // count
+        self._heaps = [CodeHeap(start + index * each_bytes, each_bytes) for index in range(count)]
+        self._address, self._size_bytes = np.zeros(methods, int), np.zeros(methods, int)
+        self._ownerless = [np.empty(0, _BLOCK)]
 
     @property
     def free_bytes(self) -> int:
         return self.capacity_bytes - self.used_bytes
 
-    def gc_cause(self) -> str | None:
-        """Why the collector should trace the heap to unload code, if it should."""
-        used, grown = (
-            size_bytes / self.capacity_bytes
-            for size_bytes in (self.used_bytes, self.used_bytes - self._after_unloading_bytes)
-        )
-        if self._has_sweeper or grown <= 0:
-            return None
-        if used >= 0.9:
-            return "CodeCache GC Aggressive"
-        return "CodeCache GC Threshold" if grown > 0.15 * (1 - used if used > 0.15 else 1) else None
+    @property
+    def fullness(self) -> float:
+        """Capacity over free room: HotSpot's reverse free ratio."""
+        return self.capacity_bytes / max(1, self.free_bytes)
 
-    def install(self, new_bytes: int, replaced_bytes: int) -> None:
-        self.used_bytes += new_bytes
+    @property
+    def largest_free_bytes(self) -> int:
+        return max(heap.largest_free_bytes for heap in self._heaps)
+
+    def install(self, methods: Indices, tiers: Indices, code_bytes: Floats) -> Indices:
+        """Give methods room for new code until one finds none, and retire their old. Returns those that fitted."""
+        sizes_bytes, profiled = in_units(code_bytes), (tiers == 2) | (tiers == 3)
+        fitted = []
+        for group, heaps in ((~profiled, self._heaps), (profiled, self._heaps[::-1])):
+            addresses = _place(sizes_bytes[group], heaps)
+            placed, placed_bytes = methods[group][: len(addresses)], sizes_bytes[group][: len(addresses)]
+            self.retire(placed)
+            self._address[placed], self._size_bytes[placed] = addresses, placed_bytes
+            self.used_bytes += int(placed_bytes.sum())
+            fitted.append(placed)
         self.peak_bytes = max(self.peak_bytes, self.used_bytes)
-        self._retired_bytes += replaced_bytes
-        if self._has_sweeper:
-            self.unload()
+        return np.concatenate(fitted)
 
-    def unload(self) -> int:
-        """Free the code that newer code replaced. From JDK 21 that waits for the collector to trace the heap."""
-        freed_bytes, self._retired_bytes = self._retired_bytes, 0
-        self.used_bytes = self._after_unloading_bytes = self.used_bytes - freed_bytes
-        return freed_bytes
+    def retire(self, methods: Indices) -> None:
+        """Their code may not be entered again, so the next unloading frees it."""
+        self.retired_bytes += int(self._size_bytes[methods].sum())
+        self.abandon(methods, -math.inf)
+
+    def abandon(self, methods: Indices, last_used_s: float) -> None:
+        """Their code is valid but will not be called again, which the JVM can only learn by waiting."""
+        if len(owners := methods[self._size_bytes[methods] > 0]):
+            blocks = np.empty(len(owners), _BLOCK)
+            blocks["address"], blocks["size_bytes"] = self._address[owners], self._size_bytes[owners]
+            blocks["last_used_s"] = last_used_s
+            self._ownerless.append(blocks)
+            self._size_bytes[owners] = 0
+
+    def free(self, cold_before_s: float) -> tuple[int, int]:
+        """Free the retired code, and the abandoned that is cold. Returns the bytes, and how many methods were cold."""
+        blocks = np.concatenate(self._ownerless)
+        going = blocks["last_used_s"] <= cold_before_s
+        freed, self._ownerless = blocks[going], [blocks[~going]]
+        for heap in self._heaps:
+            heap.free(freed["address"], freed["size_bytes"])
+        freed_bytes = int(freed["size_bytes"].sum())
+        self.used_bytes -= freed_bytes
+        return freed_bytes, int(np.isfinite(freed["last_used_s"]).sum())
+
+
+def _place(sizes_bytes: Indices, heaps: list[CodeHeap]) -> Indices:
+    """Addresses, up to the first size that fits nowhere. What the first segment cannot hold spills into the last."""
+    if len(sizes_bytes) and (in_bulk := heaps[0].allocate_in_bulk(sizes_bytes)) is not None:
+        return in_bulk
+    addresses = []
+    own, other = heaps[0].allocate, heaps[-1].allocate
+    for size_bytes in sizes_bytes.tolist():
+        if (address := own(size_bytes)) is None and (address := other(size_bytes)) is None:
+            break
+        addresses.append(address)
+    return np.array(addresses, int)

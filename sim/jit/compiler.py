@@ -1,31 +1,113 @@
-"""The statistical compiler: what compiling each method at each tier costs and yields."""
+"""What compiling each method at each tier costs and yields, and the statistical compiler that needs no more."""
+
+import math
+from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
-from sim.jit.methods import Methods
+from sim.gc.barriers import Traffic, barriers_in_force
+from sim.heap.interface import Floats
+from sim.jit.methods import Indices, Methods
+from sim.scenario.code import Shape
 from sim.scenario.costs import Costs
 from sim.scenario.model import Scenario
+
+Figures = dict[str, float | str]
+Bytes = TypeVar("Bytes", int, Floats)
 
 # By tier, all assumed. Tier 3's profiling makes it about 30% slower than tier 2.
 _OVER_PLAIN_C1 = (1, 1.1, 1.43)
 _CODE_PER_BYTECODE = np.array([0, 12, 14, 38, 13])
-_CODE_HEADER_BYTES, _CODE_UNIT_BYTES = 400, 128
+_CODE_HEADER_BYTES = 400
 _CALLEES_PER_BYTECODE = 2.5  # bytecode that C2 adds to each byte of its own, if every callee can be inlined
 
 
-class StatisticalCompiler:
-    """Tables with a row per tier and a column per method."""
+def blob_bytes(code_bytes: Bytes) -> Bytes:
+    return _CODE_HEADER_BYTES + code_bytes
+
+
+@dataclass
+class SiteCounts:
+    """One barrier in all the code that was ever installed."""
+
+    emitted: float = 0
+    elided: int = 0
+    calls_dropped: int = 0
+
+
+class Compiler:
+    """Tables with a row per tier and a column per method. A subclass has the last word on C2's row."""
 
     def __init__(self, scenario: Scenario, methods: Methods, costs: Costs) -> None:
+        self._methods, self._costs = methods, costs
+        self.barriers = barriers_in_force(scenario)
+        self.sites = {name: SiteCounts() for name in self.barriers}
+        self.bytecode_bytes = np.tile(methods.bytecode_bytes, (5, 1))
+        self._price_by_bytecode()
+        factors = [costs.interpreter_slowdown, *(costs.c1_slowdown * over for over in _OVER_PLAIN_C1), 1]
+        self.slowdown = np.outer(factors, np.ones(methods.count))
+        self.nodes = np.zeros(methods.count, int)
+        self.too_large = np.zeros(methods.count, bool)
+        """C2 gave up on these."""
+        self.traps_at_s = np.full(methods.count, math.inf)
+        """The work at which each method's installed code hits a trap."""
+        references, shape = scenario.workload.references, Shape()
+        self._accesses_per_s = {"load": references.loads_per_s, "store": references.stores_per_s}
+        self._access_share = {"load": methods.time_share, "store": methods.time_share}
+        self._own_sites = {
+            kind: methods.bytecode_bytes * per_100_bytes / 100
+            for kind, per_100_bytes in (("load", shape.loads), ("store", shape.stores))
+        }
+
+    def _price_by_bytecode(self) -> None:
+        c1_s, c2_s = self._costs.c1_bytecode_s, self._costs.c2_bytecode_s
+        self.cpu_s = self.bytecode_bytes * np.array([0, c1_s, c1_s, 1.5 * c1_s, c2_s])[:, None]
+        self.code_bytes = blob_bytes(self.bytecode_bytes * _CODE_PER_BYTECODE[:, None])
+
+    def compile(self, queue: Indices, tiers: Indices, budget_s: float) -> Indices:
+        """Compile the head of one compiler's queue for about so long, and return those methods."""
+        running_s = np.cumsum(self.cpu_s[tiers, queue])
+        return queue[: 1 + np.searchsorted(running_s[1:], budget_s)]
+
+    def installed(self, methods: Indices, tiers: Indices, executed_s: float) -> None:
+        with_callees = self.bytecode_bytes[tiers, methods] / self._methods.bytecode_bytes[methods]
+        for name, barrier in self.barriers.items():
+            sites = np.bincount(tiers, self._own_sites[barrier.access][methods] * with_callees, 5)
+            self.sites[name].emitted += float(sum(sites[tier] for tier in set(barrier.tiers)))
+
+    def discarded(self, methods: Indices, executed_s: float) -> None:
+        """These methods are back in the interpreter."""
+
+    def traffic(self, tiers: Indices) -> dict[str, Traffic]:
+        """Each barrier's accesses while the methods are at these tiers."""
+        traffic, in_c2 = {}, tiers == 4
+        for name, barrier in self.barriers.items():
+            per_s = self._accesses_per_s[barrier.access] * self._access_share[barrier.access]
+            by_tier = np.bincount(tiers, per_s, 5).tolist()
+            c2 = self._traffic_in_c2(name, per_s * in_c2) if 4 in barrier.tiers else Traffic(0, 0, 0, 0)
+            below_c2_per_s = sum(by_tier[tier] for tier in range(4) if tier in barrier.tiers)
+            missed_per_s = sum(by_tier[tier] for tier in range(5) if tier not in barrier.tiers)
+            traffic[name] = Traffic(
+                below_c2_per_s + c2.whole_per_s, c2.without_call_per_s, c2.elided_per_s, missed_per_s
+            )
+        return traffic
+
+    def _traffic_in_c2(self, name: str, per_s: Floats) -> Traffic:
+        return Traffic(float(per_s.sum()), 0, 0, 0)
+
+    def figures(self) -> Figures:
+        return {}
+
+
+class StatisticalCompiler(Compiler):
+    """C2 inlines the callees that are small enough, and its time and code follow the bytecode."""
+
+    def __init__(self, scenario: Scenario, methods: Methods, costs: Costs) -> None:
+        super().__init__(scenario, methods, costs)
         limits, sizes = scenario.jit.inlining, methods.bytecode_bytes
         fits = (sizes <= limits.max_size_bytes) | (methods.called_from_hot_sites & (sizes <= limits.hot_size_bytes))
         inlined = fits & limits.enabled
-        with_callees = sizes * (1 + _CALLEES_PER_BYTECODE * sizes[inlined].sum() / sizes.sum())
-        self.bytecode_bytes = np.array([sizes, sizes, sizes, sizes, with_callees])
-        per_bytecode_s = [0, costs.c1_bytecode_s, costs.c1_bytecode_s, 1.5 * costs.c1_bytecode_s, costs.c2_bytecode_s]
-        self.cpu_s = self.bytecode_bytes * np.array(per_bytecode_s)[:, None]
-        code_bytes = _CODE_HEADER_BYTES + self.bytecode_bytes * _CODE_PER_BYTECODE[:, None]
-        self.code_bytes = np.ceil(code_bytes / _CODE_UNIT_BYTES) * _CODE_UNIT_BYTES
-        self.code_bytes[0] = 0
-        factors = [costs.interpreter_slowdown, *(costs.c1_slowdown * over for over in _OVER_PLAIN_C1), 1]
-        self.slowdown = np.array(factors)[:, None] + ~inlined * costs.java_call_s / methods.call_s
+        self.bytecode_bytes[4] *= 1 + _CALLEES_PER_BYTECODE * sizes[inlined].sum() / sizes.sum()
+        self._price_by_bytecode()
+        self.slowdown += ~inlined * costs.java_call_s / methods.call_s

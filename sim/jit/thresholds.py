@@ -1,5 +1,6 @@
 """HotSpot's tiered policy: the counts at which a method moves up."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -27,3 +28,8 @@ TO_C2 = Threshold(5000, 600, 15_000, 40_000, queue_per_thread=3)
 
 # With C2 this far behind, per thread, new methods skip profiling; they resume it at the lower figure.
 DELAY_PROFILING_AT, RESUME_PROFILING_AT = 5, 2
+
+
+def crowding(fullness: float) -> float:
+    """Once the code cache is half full, C1's counts grow steeply, to leave the rest to C2."""
+    return math.exp(min(max(0, fullness - 2), 100))

@@ -1,16 +1,19 @@
 """Tiered compilation: counters, the compile queues, and the compiler threads that serve them."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
 import simpy
-from numpy.typing import NDArray
 
-from sim.events import CodeCacheFull, Compilation, Listener
-from sim.jit.code_cache import CodeCache
+from sim.events import Compilation, Figure, Listener
+from sim.jit.barrier_report import barrier_counts, barrier_figures
+from sim.jit.code_cache import CodeCache, in_units
 from sim.jit.compiler import StatisticalCompiler
-from sim.jit.methods import Methods
-from sim.jit.thresholds import DELAY_PROFILING_AT, RESUME_PROFILING_AT, TO_C1, TO_C2
+from sim.jit.installed import InstalledCode
+from sim.jit.ir.compiler import IrCompiler
+from sim.jit.methods import Indices, Methods
+from sim.jit.thresholds import DELAY_PROFILING_AT, RESUME_PROFILING_AT, TO_C1, TO_C2, crowding
 from sim.machine.cpu import Cpus
 from sim.machine.safepoint import Steps
 from sim.scenario.costs import Costs
@@ -21,6 +24,8 @@ from sim.scenario.model import Scenario
 # hundred events however many methods it has, and no method is late by more than this share of its own age.
 _LATENESS = 0.12
 _SHORTEST_INTERVAL_S, _LONGEST_BATCH_S = 2e-3, 0.5
+# A method that was sent back is young again. Its age counts once such methods slow the program by this much.
+_NOTICEABLE_SLOWDOWN = 0.1
 
 
 class Jit:
@@ -28,82 +33,142 @@ class Jit:
         self._env, self._cpus, self._emit = env, cpus, emit
         self._settings = settings = scenario.jit
         self._report_each = scenario.events == "all"
-        self._began_s = env.now
-        self._methods = Methods(scenario)
-        self._compiler = StatisticalCompiler(scenario, self._methods, costs)
-        self._all = np.arange(self._methods.count)
+        self._young_since_s = self._began_s = env.now
+        self._methods = methods = Methods(scenario)
+        self._compiler = (IrCompiler if settings.model == "ir" else StatisticalCompiler)(scenario, methods, costs)
         self._top_tier = (settings.stop_at_tier if settings.tiered else 4) if settings.enabled else 0
         total = given(settings.compiler_threads)
         c1_threads = 0 if not settings.tiered else max(1, total // 3) if self._top_tier == 4 else total
         self._threads = {"C1": c1_threads, "C2": total - c1_threads}
-        self._tier = np.zeros(self._methods.count, int)
-        self._wanted_tier = self._tier.copy()
-        self._in_progress = np.zeros(self._methods.count, bool)
-        self._counting_since_s = np.zeros(self._methods.count)
-        self._work_queued = env.event()
-        self._profiling_delayed = self._cache_full = False
-        self.code_cache = CodeCache(scenario)
+        self.code_cache = CodeCache(settings, c1_threads, methods.count)
+        self.code = InstalledCode(env, scenario, methods, self._compiler, self.code_cache, costs, emit)
+        self._final_tier = np.full(methods.count, self._top_tier)
+        self._wanted_tier = np.zeros(methods.count, int)
+        self._in_progress = np.zeros(methods.count, bool)
+        self._sent_back_s = np.zeros(methods.count)
+        self._counting_since_s = np.zeros(methods.count)
+        self._busy_cores = scenario.workload.busy_cores
+        self._longest_interval_s = methods.steady_for_s(0) / self._busy_cores
+        self._work_queued, self._disturbed = env.event(), env.event()
+        self._profiling_delayed = False
         self.compilations = 0
-        self._measure_speed()
-        if settings.warm:
-            self._wanted_tier[:] = self._top_tier
-            self._install(self._all, 0.0)
-            self.code_cache.unload()
 
     def start(self, executed_s: Callable[[], float], request_gc: Callable[[str], None]) -> None:
         """`executed_s` stops the mutators' present stint and tells their work so far, in fully compiled CPU time."""
         self._executed_s, self._request_gc = executed_s, request_gc
+        if self._settings.warm:
+            self._compile_everything()
         self._env.process(self._watch_counters())
         for compiler, threads in self._threads.items():
             for index in range(threads):
                 self._env.process(self._compile(compiler, f"{compiler} CompilerThread{index}"))
 
     def unload(self) -> None:
-        if self.code_cache.unload():
-            self._cache_full = False
+        """The collector has traced the whole heap, and so knows which code is in use."""
+        if self.code.unloading.follows_gc:
+            self._clean(self._executed_s())
 
-    def _measure_speed(self) -> None:
-        shares = self._methods.time_share
-        self.slowdown = float(shares @ self._compiler.slowdown[self._tier, self._all])
-        self.share_by_tier: tuple[float, ...] = tuple(np.bincount(self._tier, shares, 5).tolist())
+    def finish(self) -> None:
+        """Report what the barriers and the compilers did."""
+        now_s = self._env.now
+        barriers = barrier_counts(now_s, self._compiler.sites, self.code.barriers.usage())
+        for counts in barriers:
+            self._emit(counts)
+        for name, value in (self._compiler.figures() | self.code.figures() | barrier_figures(barriers)).items():
+            self._emit(Figure(time_s=now_s, name=name, value=value))
+
+    def _compile_everything(self) -> None:
+        self._wanted_tier[:] = self._final_tier
+        for compiler in ("C2", "C1"):  # C1 takes over what C2 gives up on
+            if len(queue := self._queue(compiler)):
+                self._install(self._compiler.compile(queue, self._wanted_tier[queue], math.inf), 0.0)
+        self.code.unloading.cleaned(self._env.now)
 
     def _interval_s(self) -> float:
-        return max(_SHORTEST_INTERVAL_S, _LATENESS * (self._env.now - self._began_s))
+        by_age_s = _LATENESS * (self._env.now - self._young_since_s)
+        return max(_SHORTEST_INTERVAL_S, min(by_age_s, self._longest_interval_s))
 
-    def _queue(self, compiler: str) -> NDArray[np.intp]:
-        waiting = (self._wanted_tier != self._tier) & ~self._in_progress
+    def _queue(self, compiler: str) -> Indices:
+        waiting = (self._wanted_tier != self.code.tier) & ~self._in_progress
         return np.flatnonzero(waiting & ((self._wanted_tier == 4) == (compiler == "C2")))
 
     def _watch_counters(self) -> Steps[None]:
-        while (self._tier < self._top_tier).any():
-            yield self._env.timeout(self._interval_s())
-            if not self._cache_full:
-                self._queue_hot_methods(self._executed_s())
+        code = self.code
+        while True:
+            self._disturbed = self._env.event()
+            changes_ahead = self._longest_interval_s < math.inf or self._compiler.traps_at_s.min() < math.inf
+            settled = not changes_ahead and (code.tier == self._final_tier).all()
+            yield self._disturbed if settled else self._disturbed | self._env.timeout(self._interval_s())
+            executed_s = self._executed_s()
+            if changes_ahead:
+                self._follow_the_program(executed_s)
+            if code.unloading.sweep_due(self._env.now, code.stopped):
+                self._clean(executed_s)
+            if not code.stopped:
+                self._queue_hot_methods(executed_s)
+            self._young_since_s = self._began_s if code.stopped else self._latest_setback_s()
+
+    def _follow_the_program(self, executed_s: float) -> None:
+        """It may have hit traps, or moved on to new methods."""
+        replaced = self._methods.replaced(executed_s, ~self._in_progress)
+        self._send_back(self.code.deoptimise(executed_s), executed_s)
+        self._send_back(self.code.replace(replaced, executed_s), executed_s)
+        self._longest_interval_s = self._methods.steady_for_s(executed_s) / self._busy_cores
+        if len(replaced) and self.code.stopped:
+            self._ask_for_gc(refused=True)  # a new class needs adapters in the cache, compilers or no
+
+    def _ask_for_gc(self, refused: bool) -> None:
+        if cause := self.code.unloading.gc_cause(refused):
+            self._request_gc(cause)
+
+    def _latest_setback_s(self) -> float:
+        recovering = np.flatnonzero((self._sent_back_s > 0) & (self._wanted_tier != self._final_tier))
+        latest_first = recovering[np.argsort(-self._sent_back_s[recovering], kind="stable")]
+        noticeable = latest_first[np.cumsum(self.code.slowdown_by(latest_first)) > _NOTICEABLE_SLOWDOWN]
+        return float(self._sent_back_s[noticeable[0]]) if len(noticeable) else self._began_s
+
+    def _send_back(self, methods: Indices, executed_s: float) -> None:
+        self._wanted_tier[methods[~self._in_progress[methods]]] = 0
+        self._counting_since_s[methods] = executed_s
+        self._sent_back_s[methods] = self._env.now
+
+    def _clean(self, executed_s: float) -> None:
+        was_stopped = self.code.stopped
+        self._send_back(cold := self.code.clean(executed_s), executed_s)
+        if len(cold) or was_stopped != self.code.stopped:
+            self._look_again()
+
+    def _look_again(self) -> None:
+        if not self._disturbed.triggered:
+            self._disturbed.succeed()
 
     def _queue_hot_methods(self, executed_s: float) -> None:
         counted_s = executed_s - self._counting_since_s
         calls, back_edges = self._methods.calls_per_s * counted_s, self._methods.back_edges_per_s * counted_s
         backlog = {name: len(self._queue(name)) / max(threads, 1) for name, threads in self._threads.items()}
-        hot_for_c1, hot_for_c2 = (
-            threshold.reached(
-                calls, back_edges, self._settings.threshold_scaling * (1 + backlog[name] / threshold.queue_per_thread)
-            )
-            for name, threshold in (("C1", TO_C1), ("C2", TO_C2))
-        )
+        scaling = self._settings.threshold_scaling
+        c1_scaling = scaling * (crowding(self.code_cache.fullness) if self._top_tier == 4 else 1)
+        hot_for_c1 = TO_C1.reached(calls, back_edges, c1_scaling * (1 + backlog["C1"] / TO_C1.queue_per_thread))
+        hot_for_c2 = TO_C2.reached(calls, back_edges, scaling * (1 + backlog["C2"] / TO_C2.queue_per_thread))
         self._profiling_delayed = backlog["C2"] > (
             RESUME_PROFILING_AT if self._profiling_delayed else DELAY_PROFILING_AT
         )
-        tier, idle = self._tier, self._wanted_tier == self._tier
+        tier, wanted = self.code.tier, self._wanted_tier
+        idle = (wanted == tier) & (tier != self._final_tier)
         if not self._settings.tiered:
-            self._wanted_tier[idle & hot_for_c2] = 4
+            wanted[idle & hot_for_c2] = 4
         elif self._top_tier < 4:
-            self._wanted_tier[idle & hot_for_c1] = self._top_tier
+            wanted[idle & hot_for_c1] = self._top_tier
         elif self._profiling_delayed:
-            self._wanted_tier[idle & (tier == 0) & hot_for_c1] = 2
+            wanted[idle & (tier == 0) & hot_for_c1] = 2
         else:
-            self._wanted_tier[idle & (tier < 3) & hot_for_c1] = 3
+            wanted[idle & (tier < 3) & hot_for_c1] = 3
         if self._top_tier == 4:
-            self._wanted_tier[idle & (tier == 3) & hot_for_c2] = 4
+            wanted[idle & (tier == 3) & hot_for_c2] = 4
+        np.minimum(wanted, self._final_tier, out=wanted, where=wanted != tier)
+        self._wake_compilers()
+
+    def _wake_compilers(self) -> None:
         self._work_queued.succeed()
         self._work_queued = self._env.event()
 
@@ -113,42 +178,35 @@ class Jit:
             if not len(queue):
                 yield self._work_queued
                 continue
-            running_s = np.cumsum(self._compiler.cpu_s[self._wanted_tier[queue], queue])
-            batch = queue[: 1 + np.searchsorted(running_s[1:], min(self._interval_s(), _LONGEST_BATCH_S))]
+            batch = self._compiler.compile(queue, self._wanted_tier[queue], min(self._interval_s(), _LONGEST_BATCH_S))
             self._in_progress[batch] = True
-            yield self._cpus.run("compiler", float(running_s[len(batch) - 1]))
+            yield self._cpus.run("compiler", float(self._compiler.cpu_s[self._wanted_tier[batch], batch].sum()))
             self._in_progress[batch] = False
-            installed = self._install(batch, self._executed_s())
-            if cause := self.code_cache.gc_cause():
-                self._request_gc(cause)
+            executed_s, was_stopped = self._executed_s(), self.code.stopped
+            installed = self._install(batch, executed_s)
             if self._report_each:
                 self._report(installed, thread)
+            self._ask_for_gc(refused=self.code.stopped and not was_stopped)
+            if self.code.unloading.sweep_due(self._env.now, self.code.stopped):
+                self._clean(executed_s)
 
-    def _install(self, batch: NDArray[np.intp], executed_s: float) -> NDArray[np.intp]:
-        """Install as much of a batch as the code cache has room for."""
-        code_bytes, wanted = self._compiler.code_bytes, self._wanted_tier
-        running_bytes = np.cumsum(code_bytes[wanted[batch], batch])
-        fitting = batch[: np.searchsorted(running_bytes, self.code_cache.free_bytes, side="right")]
-        self.code_cache.install(
-            int(code_bytes[wanted[fitting], fitting].sum()), int(code_bytes[self._tier[fitting], fitting].sum())
-        )
-        self._tier[fitting] = wanted[fitting]
-        self._counting_since_s[fitting[wanted[fitting] == 3]] = executed_s
-        self.compilations += len(fitting)
-        self._measure_speed()
-        if len(fitting) < len(batch):
-            wanted[~self._in_progress] = self._tier[~self._in_progress]
-            if not self._cache_full:
-                self._emit(
-                    CodeCacheFull(time_s=self._env.now, thread="CompileBroker", used_bytes=self.code_cache.used_bytes)
-                )
-            self._cache_full = True
-        return fitting
+    def _install(self, batch: Indices, executed_s: float) -> Indices:
+        wanted = self._wanted_tier
+        failed = self._compiler.too_large[batch] & (wanted[batch] == 4)
+        if failed.any():
+            wanted[batch[failed]] = self._final_tier[batch[failed]] = 1 if self._settings.tiered else 0
+            self._wake_compilers()
+        installed = self.code.install(batch[~failed], wanted, executed_s)
+        self._counting_since_s[installed[wanted[installed] == 3]] = executed_s
+        self.compilations += len(installed)
+        if self.code.stopped:
+            wanted[~self._in_progress] = self.code.tier[~self._in_progress]
+        return installed
 
-    def _report(self, installed: NDArray[np.intp], thread: str) -> None:
-        compiler = self._compiler
-        for method in installed.tolist():
-            tier = int(self._tier[method])
+    def _report(self, installed: Indices, thread: str) -> None:
+        compiler, tiers = self._compiler, self.code.tier[installed]
+        sizes_bytes = in_units(compiler.code_bytes[tiers, installed]).tolist()
+        for method, tier, code_bytes in zip(installed.tolist(), tiers.tolist(), sizes_bytes, strict=True):
             self._emit(
                 Compilation(
                     time_s=self._env.now,
@@ -156,7 +214,8 @@ class Jit:
                     method=method,
                     tier=tier,
                     bytecode_bytes=round(compiler.bytecode_bytes[tier, method]),
-                    code_bytes=round(compiler.code_bytes[tier, method]),
+                    code_bytes=code_bytes,
                     cpu_s=float(compiler.cpu_s[tier, method]),
+                    nodes=int(compiler.nodes[method]) or None if tier == 4 else None,
                 )
             )

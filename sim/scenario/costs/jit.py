@@ -17,3 +17,13 @@ class JitCosts(Section):
     """C1's compile time per byte of bytecode, inlined callees included."""
     c2_bytecode_s: Duration
     """C2's compile time per byte of bytecode, inlined callees included."""
+    c2_node_s: Duration
+    """C2's compile time per node of the IR, under `jit.model: ir`."""
+    emit_instruction_s: Duration
+    """Compile time per instruction that a compiler writes out, under `jit.model: ir`."""
+    dominator_visit_s: Duration
+    """Compile time per block visited to keep the dominator tree, under `jit.model: ir`."""
+    sweep_mb_s: Duration
+    """How long JDK 17's sweeper takes over a megabyte of code, which limits how often it sweeps."""
+    system_call_s: Duration
+    """One system call by a barrier's callee."""

@@ -7,5 +7,10 @@ linux-x64:
   c1_slowdown: {value: 2.2, assumed: 'the same benchmark ran 1.75 times as long under C1 alone, warm-up included'}
   c1_bytecode: {value: 2.5us, assumed: about 400k of bytecode a second}
   c2_bytecode: {value: 25us, assumed: about 40k of bytecode a second}
+  c2_node: {value: 6us, assumed: 'c2_bytecode, at about four nodes per byte'}
+  emit_instruction: {value: 300ns, assumed: 'encoding it, with its labels and relocations'}
+  dominator_visit: {value: 20ns, assumed: a few loads and stores}
+  sweep_mb: {value: 5ms, assumed: 'about 20us per method, to clean its inline caches'}
+  system_call: {value: 600ns, measured: 'dd if=/dev/zero of=/dev/null bs=1 count=1000000, which makes two per byte'}
 macos-aarch64:
   barrier_instruction: {value: 0.15ns, assumed: a wider core hides more of a barrier}

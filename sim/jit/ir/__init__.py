@@ -1,0 +1,1 @@
+"""The compiler that runs C2's passes on control-flow graphs."""

@@ -1,0 +1,95 @@
+"""Barrier expansion. An early barrier becomes blocks at each access; a late one stays a flag until code is emitted."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from sim.gc.barrier_paths import follow
+from sim.jit.ir.graph import Block, Graph, Op
+from sim.jit.ir.sizes import barrier_nodes, c2_length, is_test
+from sim.scenario.barriers import Barrier
+
+
+@dataclass(frozen=True)
+class _Piece:
+    """One step of an early barrier. Its operation is shared by all sites, since no pass changes it."""
+
+    op: Op
+    passes: float | None
+    """The chance of going on, if it is a test."""
+    loses_control: bool
+
+
+def _pieces(name: str, barrier: Barrier) -> list[_Piece]:
+    reached = follow(barrier, "idle").reached  # what the profile mostly sees
+    pieces = []
+    for step, here, after in zip(barrier.steps, reached, (*reached[1:], 0), strict=True):
+        calls = step.do == "call"
+        note = " ".join(filter(None, (step.do, step.name)))
+        op = Op("leaf_call" if calls else "barrier", size=c2_length(barrier, step), barrier=name, note=note)
+        passes = (after / here if here else 0.5) if is_test(step) else None
+        pieces.append(_Piece(op, passes, calls and barrier.fault == "lost_control"))
+    return pieces
+
+
+class Expander:
+    def __init__(self, barriers: Mapping[str, Barrier], jdk: int) -> None:
+        self._early: dict[str, list[list[_Piece]]] = {}
+        self._late: dict[str, tuple[str, ...]] = {}
+        self.early_nodes: dict[str, float] = {}
+        """By kind of access."""
+        for name, barrier in barriers.items():
+            access = barrier.access
+            if barrier.is_late(jdk):
+                self._late[access] = (*self._late.get(access, ()), name)
+            else:
+                self._early.setdefault(access, []).append(_pieces(name, barrier))
+                self.early_nodes[access] = self.early_nodes.get(access, 0) + barrier_nodes(barrier)
+
+    def expand(self, graph: Graph) -> None:
+        blocks, graph.blocks = graph.blocks, []
+        for block in blocks:
+            graph.blocks.append(block)
+            expands = False
+            for op in block.ops:
+                if op.field:
+                    op.late_barriers = self._late.get(op.kind, ())
+                    expands |= op.kind in self._early
+            if expands:
+                self._expand_block(graph, block)
+
+    def _expand_block(self, graph: Graph, block: Block) -> None:
+        ending = Block(0, 0)
+        ending.take_ending_of(block)
+        block.take_ending_of(Block(0, 0))
+        ops, block.ops = block.ops, []
+        for op in ops:
+            block.ops.append(op)
+            for pieces in self._early.get(op.kind, ()):
+                block = _expand_site(graph, block, pieces)
+        block.take_ending_of(ending)
+
+
+def _expand_site(graph: Graph, control: Block, pieces: list[_Piece]) -> Block:
+    """Append one barrier to `control`, and return the block in which the code goes on."""
+    frequency, tests = control.frequency, []
+    for piece in pieces:
+        if piece.loses_control:
+            # The call hangs from the present control, but what follows hangs from there too, and not from the call.
+            call, onward = graph.add(0), graph.add(control.frequency)
+            call.ops.append(piece.op)
+            control.lead_to(onward)
+            control.lead_to(call, 0)
+            control = onward
+            continue
+        control.ops.append(piece.op)
+        if piece.passes is not None:
+            tests.append(control)
+            control.lead_to(passed := graph.add(control.frequency * piece.passes), piece.passes)
+            control = passed
+    if not tests:
+        return control
+    join = graph.add(frequency)
+    control.lead_to(join)
+    for test in tests:
+        test.lead_to(join, 1 - test.chances[0])
+    return join
