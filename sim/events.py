@@ -189,6 +189,15 @@ class Compilation(Event):
     bytecode_bytes: int
     code_bytes: int
     cpu_s: float
+    nodes: int | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Deoptimisation(Event):
+    """A method took a branch that C2 had left out, and is back in the interpreter."""
+
+    logged_from = "all"
+    method: int
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -196,6 +205,39 @@ class CodeCacheFull(Event):
     """New code found no room, so the compilers stop until some is freed."""
 
     used_bytes: int
+    free_bytes: int
+    largest_free_bytes: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class CodeUnloaded(Event):
+    """Code that was replaced, thrown away or long unused is freed."""
+
+    logged_from = "phases"
+    freed_bytes: int
+    cold_methods: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class CompilerRestarted(Event):
+    """Some of a full code cache was freed, so the compilers go on."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class BarrierCounts(Event):
+    """What one barrier did in the whole run."""
+
+    barrier: str
+    sites_emitted: int
+    sites_elided: int
+    calls_dropped: int
+    executions: int
+    executions_elided: int
+    slow_paths: int
+    calls: int
+    callee_runs: int
+    accesses_missed: int
+    cpu_s: float
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

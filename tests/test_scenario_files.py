@@ -93,10 +93,10 @@ def test_yaml_guesses_no_types():
 
 
 def test_set_reaches_into_lists_and_changes_only_what_it_names():
-    settings = {"workload.lifetimes[1].mean": "4s", "barriers.g1_post.instructions": 20, "heap.max": "12g"}
+    settings = {"workload.lifetimes[1].mean": "4s", "barriers.g1_post.period": 20, "heap.max": "12g"}
     scenario = sim.load_scenario(SCENARIOS / "service.yaml", settings=settings)
     assert [each.mean_s for each in scenario.workload.lifetimes] == [0.005, 4, 180]
-    assert (scenario.barriers["g1_post"].instructions, scenario.barriers["g1_post"].slow_share) == (20, 0.01)
+    assert (scenario.barriers["g1_post"].period, scenario.barriers["g1_post"].access) == (20, "store")
     assert scenario.heap.initial_bytes == 8 << 30
 
 

@@ -44,6 +44,21 @@ def sweep(
     simulating.sweep(sweep, jobs, out, force)
 
 
+@app.command("compile")
+def compile_(
+    scenario: Annotated[Path, Argument(help="A scenario's YAML file.", show_default=False)],
+    method: Annotated[str, Option(metavar="NAME|RANK", help="A written method, or a rank by hotness.")] = "0",
+    after: Annotated[list[str] | None, Option(metavar="PASS", help="Show only this pass. Repeatable.")] = None,
+    dot: Annotated[bool, Option("--dot", help="Print Graphviz instead of text.")] = False,
+    set_: options.Set = None,
+    flags: options.Flags = None,
+) -> None:
+    """Show one method after each of C2's passes."""
+    from sim.cli import compiling
+
+    compiling.compile_method(scenario, method, after or [], dot, set_ or [], " ".join(flags or []))
+
+
 @app.command()
 def inspect(
     logs: options.Logs, json: Annotated[bool, Option("--json", help="Print the keys of summary.json.")] = False

@@ -105,6 +105,7 @@ class Jvm:
         outcome = cast(Outcome, vm.env.run(until=vm.env.process(self._live())))
         behind_s = self.mutators.stop()
         vm.cpus.account()
+        self.jit.finish()
         heap, used_s = vm.heap, vm.cpus.used_s
         vm.emit(
             JvmExited(
@@ -119,7 +120,7 @@ class Jvm:
         return Totals(
             outcome=outcome,
             mutator_cpu_s=used_s["mutator"],
-            barrier_cpu_s=self.mutators.barrier_cpu_s,
+            barrier_cpu_s=self.jit.code.barriers.cpu_s,
             gc_cpu_s=used_s["gc_pause"] + used_s["gc_concurrent"],
             compiler_cpu_s=used_s["compiler"],
             throttled_s=vm.cpus.throttled_s,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import simpy
 
 from sim.events import Outcome, WorkloadPhase
-from sim.gc.barriers import barrier_overhead
+from sim.gc.barriers import GcActivity
 from sim.gc.collector import Collector
 from sim.heap.interface import Stint
 from sim.heap.type_checks import type_check_overhead
@@ -26,7 +26,7 @@ class _Running:
     stage: Stage
     stint: Stint
     cpu_s: float
-    barrier_overhead: float
+    gc_activity: GcActivity
     began_s: float
 
 
@@ -41,7 +41,6 @@ class Mutators:
         self._served_until_s = self._vm.env.now  # when the oldest traffic that still waits arrived
         self._executed_s = 0.0
         self.latency = Latency(self._vm.scenario)
-        self.barrier_cpu_s = 0.0
         self.type_check_overhead = type_check_overhead(self._vm.scenario, self._vm.prices.costs)
 
     def run(self) -> Steps[Outcome]:
@@ -86,10 +85,8 @@ class Mutators:
         return True
 
     def _start(self, stage: Stage, stint: Stint) -> _Running:
-        vm = self._vm
-        instruction_s = vm.prices.costs.barrier_instruction_s
-        overhead = barrier_overhead(vm.scenario, instruction_s, self._collector.activity, self._jit.share_by_tier)
-        cpu_per_s = stage.cpu_per_s * (self._jit.slowdown + overhead + self.type_check_overhead)
+        vm, code, gc_activity = self._vm, self._jit.code, self._collector.activity
+        cpu_per_s = stage.cpu_per_s * (code.slowdown + code.barriers.overhead(gc_activity) + self.type_check_overhead)
         if stint.seconds:
             cpu_per_s += vm.pages.cost_s(vm.heap.used_bytes + stint.size_bytes) / stint.seconds
         if stage.paced:
@@ -99,7 +96,7 @@ class Mutators:
             )
         else:
             job = Job(vm.env, "mutator", stint.seconds * cpu_per_s, stage.cpu_per_s)
-        return _Running(vm.cpus.start(job), stage, stint, stint.seconds * cpu_per_s, overhead, vm.env.now)
+        return _Running(vm.cpus.start(job), stage, stint, stint.seconds * cpu_per_s, gc_activity, vm.env.now)
 
     def interrupt(self) -> float:
         """End the present stint, so that the heap is up to date and the next is planned afresh.
@@ -123,7 +120,7 @@ class Mutators:
         self._stage_left_s -= seconds
         self._served_until_s += seconds
         self._executed_s += seconds * stage.cpu_per_s
-        self.barrier_cpu_s += seconds * stage.cpu_per_s * running.barrier_overhead
+        self._jit.code.barriers.book(seconds * stage.cpu_per_s, running.gc_activity)
 
     def stop(self) -> float:
         """At the end of the run. Returns how far a service is behind; that traffic has waited at least so long."""

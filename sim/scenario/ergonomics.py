@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from sim.errors import SettingError
 from sim.scenario.barriers import Barrier
 from sim.scenario.collectors import barriers_of, resolve_gc
+from sim.scenario.compilers import ignored_by_compiler
 from sim.scenario.heap import Heap
 from sim.scenario.jit import Jit
 from sim.scenario.model import Scenario
@@ -38,7 +39,7 @@ def given(value: Value | None) -> Value:
 
 def resolve(scenario: Scenario) -> Resolved:
     """Fill in what is open and check what is not. Resolving the result again changes nothing."""
-    warnings: list[str] = []
+    warnings = ignored_by_compiler(scenario)
     cpus = active_cpus(scenario.platform)
     collector = scenario.gc.collector or _default_collector(scenario.platform, warnings)
     heap = _resolve_heap(_for_collector(scenario.heap, "heap", collector, warnings), collector, scenario)
@@ -150,9 +151,11 @@ def _resolve_jit(jit: Jit, cpus: int) -> Jit:
     both_compilers = jit.tiered and jit.stop_at_tier == 4
     if both_compilers and jit.compiler_threads == 1:
         raise SettingError("jit.compiler_threads", "tiered compilation needs at least 2, one for C1 and one for C2")
+    cache_bytes = jit.code_cache_bytes or (240 if both_compilers else 48) * MB
     return jit.model_copy(
         update={
             "compiler_threads": jit.compiler_threads or threads,
-            "code_cache_bytes": jit.code_cache_bytes or (240 if both_compilers else 48) * MB,
+            "code_cache_bytes": cache_bytes,
+            "segmented": jit.tiered and cache_bytes >= 240 * MB if jit.segmented is None else jit.segmented,
         }
     )
