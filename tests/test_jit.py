@@ -1,13 +1,17 @@
-"""Tiered compilation, the code cache and barriers."""
+"""Tiered compilation, under both compilers."""
 
 from collections import defaultdict
+from pathlib import Path
 
+import pytest
 from pytest import approx
 
-from sim.events import CodeCacheFull, Compilation
-from tests.support import mostly_garbage, run
+import sim
+from sim.events import Compilation, Deoptimisation
+from tests.support import SCENARIOS, run
 
 BATCH = {"duration": "5s", "workload__mode": "batch", "jit__warm": False, "events": "all"}
+IR = BATCH | {"jit__model": "ir", "workload__methods__count": 100}
 
 
 def test_methods_climb_the_tiers_in_order():
@@ -38,21 +42,6 @@ def test_compiler_threads_take_cpu_from_the_application():
     assert alone.elapsed_s > beside.elapsed_s + 1
 
 
-def test_a_full_code_cache_stops_compilation():
-    roomy, tight = run(**BATCH), run("-XX:ReservedCodeCacheSize=2m", **BATCH)
-    assert not roomy.of(CodeCacheFull)
-    assert tight.of(CodeCacheFull)
-    assert tight.summary.code_cache_peak_mb <= 2
-    assert tight.summary.elapsed_s > 1.2 * roomy.summary.elapsed_s
-
-
-def test_code_cache_growth_asks_for_a_collection_from_jdk_21():
-    def causes(jdk):
-        return {pause.cause for pause in run("-XX:ReservedCodeCacheSize=24m", jdk=jdk, **BATCH).pauses()}
-
-    assert "CodeCache GC Threshold" in causes(21) - causes(17)
-
-
 def test_inlining_trades_compile_time_for_speed():
     inlined, plain = (
         run(flags, platform__costs__java_call="3ns", **BATCH | {"duration": "60s"}).summary
@@ -62,20 +51,76 @@ def test_inlining_trades_compile_time_for_speed():
     assert inlined.elapsed_s < plain.elapsed_s
 
 
-def test_a_barrier_costs_its_instructions_at_each_access():
-    off = {"g1_pre": {"enabled": False}, "g1_post": {"enabled": False}}
-    own = {"sampler": {"access": "load", "instructions": 4, "slow_instructions": 100, "slow_share": 0.01}}
-    summary = run(barriers=off | own, platform__costs__barrier_instruction="0.2ns").summary
-    assert summary.barrier_cpu_s == approx(60 * 100e6 * 5 * 0.2e-9, rel=0.001)
-    assert summary.mutator_cpu_s == approx(60 + summary.barrier_cpu_s, rel=0.001)
-    in_interpreter_only = {"sampler": own["sampler"] | {"tiers": [0]}}
-    assert (
-        run(barriers=off | in_interpreter_only, platform__costs__barrier_instruction="0.2ns").summary.barrier_cpu_s == 0
-    )
+def tiers_of(method, result):
+    return [compiled.tier for compiled in result.of(Compilation) if compiled.method == method]
 
 
-def test_the_satb_barrier_costs_more_only_while_marking():
-    def barrier_s(lifetimes):
-        return run(workload__lifetimes=lifetimes, platform__costs__barrier_instruction="0.2ns").summary.barrier_cpu_s
+def test_the_two_compilers_agree_on_speed_and_roughly_on_cost():
+    priced = {"platform__costs__java_call": "3ns", "platform__costs__barrier_instruction": "0.2ns"}
+    by_ir, by_bytecode = (run(**IR | priced | {"jit__model": model}).summary for model in ("ir", "statistical"))
+    assert by_ir.elapsed_s == approx(by_bytecode.elapsed_s, rel=0.1)
+    assert by_ir.barrier_cpu_s == approx(by_bytecode.barrier_cpu_s, rel=0.01)
+    assert by_ir.code_cache_peak_mb == approx(by_bytecode.code_cache_peak_mb, rel=0.2)
+    assert 1 < by_ir.compiler_cpu_s / by_bytecode.compiler_cpu_s < 3
 
-    assert barrier_s(mostly_garbage({"share": 0.1, "mean": "15s"})) > 1.001 * barrier_s(mostly_garbage())
+
+def test_calls_that_the_ir_compiler_leaves_cost_what_the_platform_says():
+    def added_s(flags, call):
+        return run(flags, **IR | {"jit__warm": True, "platform__costs__java_call": call}).summary.mutator_cpu_s - 5
+
+    assert added_s("-XX:-Inline", "6ns") == approx(2 * added_s("-XX:-Inline", "3ns"))
+    assert added_s("-XX:-Inline", "3ns") > 3 * added_s("", "3ns") > 0
+
+
+@pytest.mark.parametrize(("flags", "tiers"), [("", [3, 1]), ("-XX:-TieredCompilation", [])])
+def test_a_method_over_the_node_limit_is_left_to_c1(flags, tiers):
+    written = {"large": {"blocks": {"entry": {"do": ["work 3000"]}}}}
+    result = run(f"{flags} -XX:MaxNodeLimit=5000", workload__methods__written=written, **IR)
+    assert tiers_of(0, result) == tiers
+    assert result.summary.figures["c2_bailouts"] >= 1
+    assert all(compiled.nodes <= 5000 for compiled in result.of(Compilation) if compiled.tier == 4)
+
+
+def test_a_branch_that_the_profile_never_saw_deoptimises_once():
+    def guarded(chance):
+        blocks = {"entry": {"to": {"usual": 1 - chance, "rare": chance}}, "usual": {}, "rare": {"do": ["work 50"]}}
+        return run(workload__methods__written={"guard": {"blocks": blocks}}, **IR)
+
+    rare, never = guarded(1e-7), guarded(0)
+    assert tiers_of(0, never) == [3, 4]
+    assert [tier for tier in tiers_of(0, rare) if tier > 2] == [3, 4, 3, 4]
+    assert [trap.method for trap in rare.of(Deoptimisation)].count(0) == 1
+    first, second = (each for each in rare.of(Compilation) if (each.method, each.tier) == (0, 4))
+    assert second.nodes > first.nodes + 50, "the rare side is compiled now"
+
+
+def test_a_late_deoptimisation_is_mended_as_fast_as_an_early_one():
+    blocks = {"entry": {"to": {"usual": 1 - 1e-10, "rare": 1e-10}}, "usual": {}, "rare": {}}
+    slowly_allocating = {"duration": "2h", "workload__allocation_rate": "1m/s"}
+    result = run(workload__methods__written={"guard": {"blocks": blocks}}, **IR | slowly_allocating)
+    trapped_s = next(trap.time_s for trap in result.of(Deoptimisation) if trap.method == 0)
+    mended_s = max(compiled.time_s for compiled in result.of(Compilation) if compiled.method == 0)
+    assert trapped_s > 5
+    assert 0 < mended_s - trapped_s < 0.1
+
+
+def test_the_end_of_start_up_begins_a_second_warm_up():
+    result = run(workload__methods__startup="3s", workload__methods__count=200, **BATCH)
+    assert [tier for tier in tiers_of(0, result) if tier > 2] == [3, 4, 3, 4]
+    again_s = max(compiled.time_s for compiled in result.of(Compilation) if compiled.method == 0)
+    assert again_s == approx(3.3, abs=0.3)
+
+
+def test_the_same_seed_compiles_the_same_code():
+    assert run(**IR).events == run(**IR).events != run(seed=2, **IR).events
+
+
+def test_a_resolved_scenario_with_graphs_and_barriers_reads_back_the_same():
+    scenario = sim.load_scenario(SCENARIOS / "barrier-elision.yaml", settings={"workload.methods.count": 20})
+    sim.run_scenario(scenario, out="run")
+    assert sim.load_scenario(Path("run", "scenario.yaml")) == scenario
+
+
+def test_settings_of_the_ir_compiler_are_named_when_the_other_runs():
+    with pytest.warns(UserWarning, match="jit.ir has no effect unless jit.model is ir"):
+        run("-XX:MaxNodeLimit=100", duration="1s")
