@@ -69,7 +69,7 @@ def plan_sweep(path: Path) -> SweepPlan:
     fixed = {key: (value, file.where(("set", key))) for key, value in (file.get(("set",)) or {}).items()}
     runs: list[PlannedRun] = []
     warnings = _apply(base, fixed)
-    for choices in itertools.product(*(enumerate(values) for values in sweep.grid.values())):
+    for choices in itertools.product(*(enumerate(file.get(("grid", key))) for key in sweep.grid)):
         draft, point = base.copy(), dict(zip(sweep.grid, choices, strict=True))
         parameters = {key: value if isinstance(value, str) else json.dumps(value) for key, (_, value) in point.items()}
         try:
