@@ -149,3 +149,26 @@ def test_the_studys_page_shows_its_recorded_verdicts(capsys):
     load_barrier.main()
     page = (ROOT / "docs" / "studies" / "load-barrier.md").read_text()
     assert [line for line in capsys.readouterr().out.splitlines() if line not in page] == []
+
+
+def test_the_check_reports_a_call_that_is_never_reached():
+    steps = [{"do": "read_counter"}, {"do": "test_counter"}, {"do": "call"}]  # nothing counts down
+    own = {"own": {"access": "load", "steps": steps, "period": 1000, "callee": {"instructions": 9}}}
+    assert (
+        run(barriers=own).summary.figures["barrier_check"] == "own: it runs, but its tests never let it reach its call"
+    )
+
+
+def test_a_built_in_can_be_given_steps_with_no_call():
+    plain = scenario(barriers__g1_post__steps=[{"do": "body", "instructions": 3}]).barriers["g1_post"]
+    assert (plain.access, plain.callee, plain.period) == ("store", None, None)
+
+
+def test_a_mistyped_built_in_is_recognised():
+    with pytest.raises(sim.InputError, match="did you mean 'g1_post'"):
+        scenario(barriers__g1_pots__enabled=False)
+
+
+def test_covers_of_an_early_barrier_are_named_as_having_no_effect():
+    with pytest.warns(UserWarning, match="own.covered_by has no effect"):
+        scenario(barriers={"own": {"access": "load", "steps": SOMETIMES, "covered_by": ["load"]}})

@@ -60,6 +60,7 @@ def test_a_flag_that_is_not_modelled_is_named():
         ("-XX:+UseCompactObjectHeaders", "JDK 21 has no UseCompactObjectHeaders"),
         ("-XX:G1HeapRegionSize=3m", "power of two"),
         ("-XX:ShenandoahGCMode=generational", "no generational Shenandoah"),
+        ("-XX:ReservedCodeCacheSize=1m", "expected 2m to 2g"),
         ("-XX:-UseG1GC", "name the collector"),
         ("\u2013Xmx4g", "typographic dash"),
     ],

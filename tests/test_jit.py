@@ -124,3 +124,12 @@ def test_a_resolved_scenario_with_graphs_and_barriers_reads_back_the_same():
 def test_settings_of_the_ir_compiler_are_named_when_the_other_runs():
     with pytest.warns(UserWarning, match="jit.ir has no effect unless jit.model is ir"):
         run("-XX:MaxNodeLimit=100", duration="1s")
+
+
+def test_stopping_at_tier_0_compiles_nothing_even_without_tiering():
+    assert run("-XX:-TieredCompilation -XX:TieredStopAtLevel=0", **BATCH).summary.compilations == 0
+
+
+def test_a_full_segmented_cache_counts_only_the_room_that_methods_could_use():
+    flags = "-XX:ReservedCodeCacheSize=6m -XX:+SegmentedCodeCache -XX:-TieredCompilation -XX:-UseCodeCacheFlushing"
+    assert run(flags, **BATCH | {"duration": "60s"}).summary.figures["free_when_full_mb"] < 0.1

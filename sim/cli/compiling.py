@@ -26,6 +26,8 @@ def compile_method(path: Path, method: str, after: list[str], dot: bool, assignm
     resolved = build_runnable(read_scenario(path), parse_assignments(assignments) | {"jit.model": "ir"}, flags)
     warn(resolved.warnings)
     scenario = resolved.scenario
+    if scenario.jit.top_tier < 4:
+        warn(["this is what C2 would do; under these settings a run never uses it"])
     program = Program(scenario, Methods(scenario))
     rank = _rank(method, scenario, program)
     views: list[str] = []

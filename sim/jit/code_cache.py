@@ -32,6 +32,7 @@ class CodeCache:
         """All the code that has ever been replaced or thrown away."""
         non_method_bytes = min(_NON_METHOD_BYTES + c1_threads * _C1_BUFFER_BYTES, capacity_bytes // 2)
         start = max(self.used_bytes, non_method_bytes if settings.segmented else 0)
+        self._spare_non_method_bytes = start - self.used_bytes
         # Only tiers 2 and 3 make profiled code.
         count = 2 if settings.segmented and settings.tiered and settings.stop_at_tier > 1 else 1
         each_bytes = (capacity_bytes - start) // count
@@ -47,6 +48,10 @@ class CodeCache:
     def fullness(self) -> float:
         """Capacity over free room: HotSpot's reverse free ratio."""
         return self.capacity_bytes / max(1, self.free_bytes)
+
+    @property
+    def free_for_methods_bytes(self) -> int:
+        return self.free_bytes - self._spare_non_method_bytes
 
     @property
     def largest_free_bytes(self) -> int:

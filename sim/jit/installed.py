@@ -69,7 +69,7 @@ class InstalledCode:
                 time_s=self._env.now,
                 thread="CompileBroker",
                 used_bytes=cache.used_bytes,
-                free_bytes=cache.free_bytes,
+                free_bytes=cache.free_for_methods_bytes,
                 largest_free_bytes=cache.largest_free_bytes,
             )
             self._emit(full)

@@ -36,7 +36,8 @@ class Jit:
         self._young_since_s = self._began_s = env.now
         self._methods = methods = Methods(scenario)
         self._compiler = (IrCompiler if settings.model == "ir" else StatisticalCompiler)(scenario, methods, costs)
-        self._top_tier = (settings.stop_at_tier if settings.tiered else 4) if settings.enabled else 0
+        self._barriers = scenario.barriers
+        self._top_tier = settings.top_tier
         total = given(settings.compiler_threads)
         c1_threads = 0 if not settings.tiered else max(1, total // 3) if self._top_tier == 4 else total
         self._threads = {"C1": c1_threads, "C2": total - c1_threads}
@@ -74,7 +75,8 @@ class Jit:
         barriers = barrier_counts(now_s, self._compiler.sites, self.code.barriers.usage())
         for counts in barriers:
             self._emit(counts)
-        for name, value in (self._compiler.figures() | self.code.figures() | barrier_figures(barriers)).items():
+        figures = self._compiler.figures() | self.code.figures() | barrier_figures(barriers, self._barriers)
+        for name, value in figures.items():
             self._emit(Figure(time_s=now_s, name=name, value=value))
 
     def _compile_everything(self) -> None:

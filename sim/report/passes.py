@@ -96,7 +96,7 @@ def outcome(name: str, compiled: Compiled, node_limit: int) -> Iterator[str]:
         f"{compiled.nodes} nodes, {compiled.cpu_s * 1e3:.3g} ms to compile"
     )
     if not (code := compiled.code):
-        yield f"Over the limit of {node_limit} nodes, so C2 gives up and leaves the method to C1"
+        yield f"Over the limit of {node_limit} nodes, so C2 gives up and leaves the method to C1 if there is one"
         return
     yield f"Code size: {code.instruction_bytes} bytes of instructions and {code.debug_bytes} of debug information"
     for barrier, sites in code.sites.items():

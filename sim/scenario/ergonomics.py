@@ -152,6 +152,8 @@ def _resolve_jit(jit: Jit, cpus: int) -> Jit:
     if both_compilers and jit.compiler_threads == 1:
         raise SettingError("jit.compiler_threads", "tiered compilation needs at least 2, one for C1 and one for C2")
     cache_bytes = jit.code_cache_bytes or (240 if both_compilers else 48) * MB
+    if not 2 * MB <= cache_bytes <= 2 * GB:
+        raise SettingError("jit.code_cache", f"expected 2m to 2g, got {format_size(cache_bytes)}")
     return jit.model_copy(
         update={
             "compiler_threads": jit.compiler_threads or threads,

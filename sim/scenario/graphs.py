@@ -169,6 +169,8 @@ class WrittenMethod(Section):
         """As in C2's graph, a value has one definition, on every path to its uses. Other names are arguments."""
         defined: dict[str, tuple[str, int]] = {}
         for name, index, operation in self.operations():
+            if operation.result == "this":
+                raise SettingError(f"blocks.{name}.do.{index}", "expected a new name; 'this' is the method's receiver")
             if operation.result in defined:
                 first = defined[operation.result][0]
                 problem = f"expected a new name; block '{first}' already defines '{operation.result}'"

@@ -57,7 +57,7 @@ class Jit(Section):
     threshold_scaling: Annotated[float, Field(gt=0, le=1000), Flag("CompileThresholdScaling")] = 1
     """Multiplies the counts at which methods are compiled."""
     code_cache_bytes: Annotated[PositiveSize | None, Flag("ReservedCodeCacheSize", "b")] = None
-    """Room for compiled code. Default: 240m, or 48m with a single compiler."""
+    """Room for compiled code, from 2m to 2g. Default: 240m, or 48m with a single compiler."""
     segmented: Annotated[bool | None, Flag("SegmentedCodeCache")] = None
     """Keep stubs, profiled code and other code apart. Default: with tiering, from a cache of 240m."""
     flushing: Annotated[bool, Flag("UseCodeCacheFlushing")] = True
@@ -66,3 +66,9 @@ class Jit(Section):
     """Start with every method at its final tier, as in a JVM that has long been running."""
     inlining: Inlining = Inlining()
     ir: Ir = Ir()
+
+    @property
+    def top_tier(self) -> int:
+        if not (self.enabled and self.stop_at_tier):
+            return 0
+        return self.stop_at_tier if self.tiered else 4

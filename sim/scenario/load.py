@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from sim.errors import InputError, SettingError, split_key
+from sim.errors import InputError, SettingError, did_you_mean, split_key
 from sim.scenario.draft import Draft
 from sim.scenario.ergonomics import Resolved, resolve
 from sim.scenario.flags import apply_flags
@@ -45,9 +45,26 @@ def _fill_from_presets(draft: Draft) -> None:
     # An unknown preset is reported by validation, without a complaint about each cost.
     for key, cost in preset_costs(preset if preset in PRESETS else PRESETS[0]).items():
         draft.set_default(("platform", "costs", *split_key(key)), cost.value)
-    for name, barrier in builtin_barriers().items():
-        for key, value in barrier.items() if draft.get(("barriers", name)) else ():
-            draft.set_default(("barriers", name, key), value)
+    barriers = draft.get(("barriers",))
+    for name in barriers if isinstance(barriers, dict) else ():
+        _fill_barrier(draft, name)
+
+
+def _fill_barrier(draft: Draft, name: str) -> None:
+    """A built-in's keys carry over, except those that served the steps which the scenario replaces."""
+    steps = draft.get(("barriers", name, "steps"))
+    if name not in builtin_barriers():
+        if steps is None and (hint := did_you_mean(name, builtin_barriers())):
+            raise InputError(draft.describe(("barriers", name), f"a barrier of your own needs 'steps'{hint}"))
+        return
+    inherited = dict(builtin_barriers()[name]) if draft.get(("barriers", name)) else {}
+    if isinstance(steps, list):
+        kinds = [step.get("do") for step in steps if isinstance(step, dict)]
+        for key, user in (("callee", "call"), ("period", "read_counter")):
+            if user not in kinds:
+                inherited.pop(key, None)
+    for key, value in inherited.items():
+        draft.set_default(("barriers", name, key), value)
 
 
 def scenario_data(scenario: Scenario) -> dict[str, Any]:
