@@ -99,7 +99,9 @@ def test_workers_share_the_walk_and_serial_has_none():
     one, eight = (case(histogram__workers=workers).figures["histogram_pause_ms"] for workers in (1, 8))
     assert 6 < one / eight < 8
     assert case(histogram__workers=None).figures["histogram_workers"] == 12
-    assert case(histogram__workers=8, gc__collector="serial").figures["histogram_workers"] == 1
+    assert case(histogram__workers=8, gc__collector="zgc").figures["histogram_workers"] == 8
+    with pytest.warns(UserWarning, match="histogram.workers is cut to 1, which is all that serial can lend"):
+        assert case(histogram__workers=8, gc__collector="serial").figures["histogram_workers"] == 1
 
 
 def test_the_watchdog_kills_the_run_above_the_reported_heap():

@@ -131,6 +131,7 @@ def test_a_corrupt_run_exits_with_0_and_repeats_from_its_folder():
         ("gc.collector=shenandoah", "the object heap does not support shenandoah"),
         ("duration=1h", "over 500,000,000 objects, the object heap's limit; 'heap.model: cohort'"),
         ("workload.object_size=2g", "workload.object_size: expected objects of at most 1g"),
+        ("header.bits.klass=57..63", "header.bits.klass: expected 8 bits or more, to name the 204 classes"),
         ("heap.object_alignment=12b", "heap.object_alignment: expected a power of two"),
     ],
 )
@@ -150,7 +151,17 @@ def test_too_many_objects_are_refused_with_a_pointer_to_the_cohort_heap():
     [
         ("heap.model=cohort", "header.self_forwarding has no effect on the cohort heap"),
         ("workload.clump=1m", "workload.clump has no effect on the object heap"),
+        ("barriers.g1_pre.tiers=[4]", "barriers.g1_pre.tiers changes only the cost"),
     ],
 )
 def test_each_heap_names_what_it_ignores(setting, expected):
     assert expected in jvmsim("run", CASE, "--set", setting, "--set", "duration=1ms").err
+
+
+def test_the_cohort_heap_names_the_bits_that_it_ignores():
+    command = jvmsim("run", SCENARIOS / "service.yaml", "--set", "header.bits.age=3..5", "--set", "duration=1ms")
+    assert "header.bits.age has no effect on the cohort heap" in command.err
+
+
+def test_a_barrier_in_no_tier_is_off():
+    assert "heap corrupt" in jvmsim("run", CASE, "--set", "barriers.g1_post.tiers=[]").out

@@ -190,6 +190,7 @@ def refusal(text):
         ("b: {do: [laod x.a]}", "b.do.0: expected one of load, store"),
         ("b: {do: [safepoint, store x]}", "b.do.1: expected 'store OBJECT.FIELD', got 'store x'"),
         ("b: {do: [call other]}", "b.do.0: expected a written method, got 'other'"),
+        ("b: {do: [allocate this]}", "b.do.0: expected a new name"),
         ("b: {do: [allocate x, load y.a as x]}", "b.do.1: expected a new name"),
         ("b: {do: [load x.a, allocate x]}", "b.do.0: expected 'x' to be defined on every path"),
         ("b: {to: {c: 0.5, d: 0.5}}, c: {do: [allocate x], to: {d: 1}}, d: {do: [load x.a]}", "d.do.0: expected 'x'"),

@@ -88,6 +88,7 @@ def _collections(summary: Summary) -> str:
         "degenerated": summary.degenerated_pauses,
         "full": summary.full_pauses,
     }
+    kinds["other"] = max(0, summary.collections - sum(kinds.values()))  # such as G1's undone cycles
     listed = ", ".join(f"{count:,} {kind}" for kind, count in kinds.items() if count or kind == "full")
     return f"{summary.collections:,} ({listed})"
 

@@ -9,6 +9,7 @@ import simpy
 from sim.errors import SettingError
 from sim.events import Figure, Listener, Outcome
 from sim.gc.collector import Collector
+from sim.heap.class_table import ClassTable
 from sim.heap.cohort.heap import CohortHeap
 from sim.heap.cohort.relocating import RelocatingCohortHeap
 from sim.heap.interface import Heap
@@ -30,6 +31,8 @@ MAX_OBJECTS_ALLOCATED = 500_000_000
 _REFERENCES_PER_OBJECT = 8  # so many take as much of the simulator's memory as an object does
 _MAX_OBJECT_BYTES = 1 * GB
 _OBJECT_COLLECTORS = ("serial", "parallel", "g1")
+_STORE_BARRIERS = ("card_mark", "g1_pre", "g1_post")
+_ALL_TIERS = set(range(5))
 _NAMES = {"cohort": "cohort", "objects": "object"}
 _USE_COHORTS = "'heap.model: cohort' has no such limit"
 
@@ -73,9 +76,15 @@ def check_heap(scenario: Scenario) -> list[str]:
     """Refuse what the chosen heap cannot simulate. Returns warnings about the settings that it ignores."""
     layout = layout_of(scenario)
     type_check_overhead(scenario, scenario.platform.costs)
+    warnings = [f"{key} has no effect on the {_NAMES[scenario.heap.model]} heap" for key in _ignored(scenario)]
     if scenario.heap.model == "objects":
         _check_object_heap(scenario, layout)
-    return [f"{key} has no effect on the {_NAMES[scenario.heap.model]} heap" for key in _ignored(scenario)]
+        warnings += [
+            f"barriers.{name}.tiers changes only the cost: on the object heap, every store runs the barrier"
+            for name, barrier in scenario.barriers.items()
+            if name in _STORE_BARRIERS and barrier.enabled and barrier.tiers and set(barrier.tiers) != _ALL_TIERS
+        ]
+    return warnings
 
 
 def _ignored(scenario: Scenario) -> list[str]:
@@ -89,6 +98,7 @@ def _ignored(scenario: Scenario) -> list[str]:
         changed = {
             f"header.{key}": value is not None for key, value in scenario.header if key not in ("layout", "bits")
         }
+        changed |= {f"header.bits.{key}": getattr(scenario.header.bits, key) is not None for key in ("age", "hash")}
         changed["workload.graph"] = workload.graph != usual.graph
         changed["workload.class_mix"] = workload.class_mix != usual.class_mix and not scenario.histogram
     return [key for key, is_changed in changed.items() if is_changed]
@@ -104,6 +114,11 @@ def _check_object_heap(scenario: Scenario, layout: MarkLayout) -> None:
         )
     if "biased" in layout.fields and threads > layout.largest("thread"):
         raise SettingError("header.bits.thread", f"expected enough bits to name {threads} threads")
+    if layout.holds_class and (classes := len(ClassTable(scenario)) - 1) > layout.largest("klass"):
+        raise SettingError(
+            "header.bits.klass",
+            f"expected {classes.bit_length()} bits or more, to name the {classes:,} classes of workload.class_mix",
+        )
     _check_size(scenario)
 
 

@@ -80,7 +80,8 @@ class Header(Section):
     """The object header. What is not named here is as in the layout."""
 
     layout: LayoutName | None = None
-    """A built-in layout, or `empty` to start your own. Default: the JDK's, or `compact` with `heap.compact_headers`."""
+    """A built-in layout, or `empty` to start your own. Default: the JDK's, or `compact` with `heap.compact_headers`.
+    A layout that holds the class makes headers compact, whatever that flag says."""
     bits: MarkBits = MarkBits()
     stack_locks: bool | None = None
     """A lock moves the header to its thread's stack and leaves a pointer."""

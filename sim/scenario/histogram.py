@@ -21,7 +21,7 @@ class Histogram(Section):
     every_s: Span | None = None
     """Ask again this long after each one ends."""
     workers: Threads | None = None
-    """Threads that walk the heap, at most `gc.parallel_threads`. Default: three eighths of the CPUs."""
+    """Threads that walk the heap, at most `gc.parallel_threads`, or 60% of the CPUs with ZGC. Default: 3/8 of them."""
     index: Index = "constant"
     """A hash becomes a bucket by a hardware divide, a constant divisor, folding its halves (65537), or a mask."""
     buckets: Annotated[int, Field(ge=1, le=1 << 22)] | None = None

@@ -27,7 +27,7 @@ class Access:
 
     def __init__(self, scenario: Scenario, memory: Memory, verifier: Verifier) -> None:
         self._memory, self._table, self._layout, self._verifier = memory, memory.table, memory.layout, verifier
-        enabled = {name for name, barrier in scenario.barriers.items() if barrier.enabled}
+        enabled = {name for name, barrier in scenario.barriers.items() if barrier.enabled and barrier.tiers}
         self._marks_cards = bool(enabled & {"card_mark", "g1_post"})
         self._logs_overwritten = "g1_pre" in enabled
 
