@@ -87,7 +87,7 @@ class Compiler:
             by_tier = np.bincount(tiers, per_s, 5).tolist()
             c2 = self._traffic_in_c2(name, per_s * in_c2) if 4 in barrier.tiers else Traffic(0, 0, 0, 0)
             below_c2_per_s = sum(by_tier[tier] for tier in range(4) if tier in barrier.tiers)
-            missed_per_s = sum(by_tier[tier] for tier in range(5) if tier not in barrier.tiers)
+            missed_per_s = sum(by_tier[tier] for tier in barrier.missing_tiers)
             traffic[name] = Traffic(
                 below_c2_per_s + c2.whole_per_s, c2.without_call_per_s, c2.elided_per_s, missed_per_s
             )

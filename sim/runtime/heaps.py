@@ -32,7 +32,6 @@ _REFERENCES_PER_OBJECT = 8  # so many take as much of the simulator's memory as 
 _MAX_OBJECT_BYTES = 1 * GB
 _OBJECT_COLLECTORS = ("serial", "parallel", "g1")
 _STORE_BARRIERS = ("card_mark", "g1_pre", "g1_post")
-_ALL_TIERS = set(range(5))
 _NAMES = {"cohort": "cohort", "objects": "object"}
 _USE_COHORTS = "'heap.model: cohort' has no such limit"
 
@@ -82,7 +81,7 @@ def check_heap(scenario: Scenario) -> list[str]:
         warnings += [
             f"barriers.{name}.tiers changes only the cost: on the object heap, every store runs the barrier"
             for name, barrier in scenario.barriers.items()
-            if name in _STORE_BARRIERS and barrier.enabled and barrier.tiers and set(barrier.tiers) != _ALL_TIERS
+            if name in _STORE_BARRIERS and barrier.enabled and barrier.tiers and barrier.missing_tiers
         ]
     return warnings
 

@@ -11,6 +11,7 @@ from sim.scenario.units import Share, Tier
 Access = Literal["load", "store"]
 Instructions = Annotated[int, Field(ge=0, le=1_000_000)]
 
+_ALL_TIERS = (0, 1, 2, 3, 4)
 _COUNTER_STEPS = ("read_counter", "count_down", "test_counter")
 _USUAL_INSTRUCTIONS = {"test": 2, "read_counter": 1, "count_down": 4, "test_counter": 3, "call": 6}
 _LATE_G1_FROM_JDK = 24
@@ -74,7 +75,7 @@ class Barrier(Section):
     """Off, the barrier is in no code."""
     access: Access
     """Which accesses run it."""
-    tiers: tuple[Tier, ...] = (0, 1, 2, 3, 4)
+    tiers: tuple[Tier, ...] = _ALL_TIERS
     """The tiers whose code carries the barrier. Accesses in the others are counted as missed."""
     steps: Annotated[tuple[Step, ...], Field(min_length=1, max_length=64)]
     """What it does."""
@@ -89,6 +90,10 @@ class Barrier(Section):
     """What is left at a site where it is elided."""
     fault: Literal["lost_control"] | None = None
     """An injected fault: early expansion does not hand back the control that leaves the `call`."""
+
+    @property
+    def missing_tiers(self) -> list[int]:
+        return [tier for tier in _ALL_TIERS if tier not in self.tiers]
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
