@@ -1,4 +1,4 @@
-"""`run` and `sweep`."""
+"""`sweep`."""
 
 from pathlib import Path
 
@@ -7,23 +7,11 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemaining
 
 from sim.cli.console import show, warn
 from sim.experiment.folders import claim_folder
-from sim.experiment.run import run_into
 from sim.experiment.sweep import run_plan
 from sim.experiment.sweep_plan import plan_sweep
-from sim.report.terminal import run_screen, sweep_table
-from sim.scenario.draft import parse_assignments
-from sim.scenario.load import read_scenario
-from sim.simulation import build_runnable
+from sim.report.terminal import sweep_table
 
 _MOST_ROWS_SHOWN = 30
-
-
-def run(path: Path, assignments: list[str], flags: str, out: Path | None, force: bool) -> None:
-    resolved = build_runnable(read_scenario(path), parse_assignments(assignments), flags)
-    warn(resolved.warnings)
-    folder = claim_folder(out, resolved.scenario.name, force)
-    summary = run_into(folder, resolved.scenario)
-    show(run_screen(resolved.scenario, summary), f"Results are in {folder}")
 
 
 def sweep(path: Path, jobs: int | None, out: Path | None, force: bool) -> None:

@@ -1,0 +1,23 @@
+"""The arguments of `sweep`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+from sim.cli import options
+
+app = Typer()
+
+
+@app.command()
+def sweep(
+    sweep: Annotated[Path, Argument(help="A sweep's YAML file.", show_default=False)],
+    jobs: Annotated[int | None, Option(min=1, metavar="N", help="Processes. Default: one per CPU.")] = None,
+    out: options.Out = None,
+    force: options.Force = False,
+) -> None:
+    """Simulate a grid of settings, and write results.csv."""
+    from sim.cli import sweeping
+
+    sweeping.sweep(sweep, jobs, out, force)
