@@ -1,24 +1,21 @@
 """The collectors, by the name that `gc.collector` gives."""
 
 import re
+from pkgutil import resolve_name
 
 from sim.errors import InputError, SettingError, did_you_mean
 from sim.gc.collector import Collector
-from sim.gc.g1.collector import G1
-from sim.gc.generational.parallel import Parallel
-from sim.gc.generational.serial import Serial
-from sim.gc.shenandoah.collector import Shenandoah
-from sim.gc.zgc.generational import GenerationalZgc
-from sim.gc.zgc.single import SingleGenerationZgc
 from sim.scenario.model import Scenario
 
-_BUILT_IN: dict[str, type[Collector]] = {
-    "serial": Serial,
-    "parallel": Parallel,
-    "g1": G1,
-    "zgc": SingleGenerationZgc,
-    "shenandoah": Shenandoah,
+# Named, not imported: a run needs only one.
+_BUILT_IN = {
+    "serial": "sim.gc.generational.serial:Serial",
+    "parallel": "sim.gc.generational.parallel:Parallel",
+    "g1": "sim.gc.g1.collector:G1",
+    "zgc": "sim.gc.zgc.single:SingleGenerationZgc",
+    "shenandoah": "sim.gc.shenandoah.collector:Shenandoah",
 }
+_GENERATIONAL_ZGC = "sim.gc.zgc.generational:GenerationalZgc"
 REGISTERED: dict[str, type[Collector]] = {}
 
 
@@ -30,9 +27,12 @@ def register_collector(name: str, collector: type[Collector]) -> None:
 
 
 def collector_type(scenario: Scenario) -> type[Collector]:
-    name, known = str(scenario.gc.collector), _BUILT_IN | REGISTERED
+    name, known = str(scenario.gc.collector), [*_BUILT_IN, *REGISTERED]
     if name not in known:
         raise SettingError(
             "gc.collector", f"expected one of {', '.join(known)}; got '{name}'{did_you_mean(name, known)}"
         )
-    return GenerationalZgc if scenario.gc.generational else known[name]
+    if name in REGISTERED:
+        return REGISTERED[name]
+    built_in: type[Collector] = resolve_name(_GENERATIONAL_ZGC if scenario.gc.generational else _BUILT_IN[name])
+    return built_in

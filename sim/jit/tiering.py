@@ -9,9 +9,8 @@ import simpy
 from sim.events import Compilation, Figure, Listener
 from sim.jit.barrier_report import barrier_counts, barrier_figures
 from sim.jit.code_cache import CodeCache, in_units
-from sim.jit.compiler import StatisticalCompiler
+from sim.jit.compiler import Compiler, StatisticalCompiler
 from sim.jit.installed import InstalledCode
-from sim.jit.ir.compiler import IrCompiler
 from sim.jit.methods import Indices, Methods
 from sim.jit.thresholds import DELAY_PROFILING_AT, RESUME_PROFILING_AT, TO_C1, TO_C2, crowding
 from sim.machine.cpu import Cpus
@@ -28,6 +27,14 @@ _SHORTEST_INTERVAL_S, _LONGEST_BATCH_S = 2e-3, 0.5
 _NOTICEABLE_SLOWDOWN = 0.1
 
 
+def _compiler_type(model: str) -> type[Compiler]:
+    if model != "ir":
+        return StatisticalCompiler
+    from sim.jit.ir.compiler import IrCompiler
+
+    return IrCompiler
+
+
 class Jit:
     def __init__(self, env: simpy.Environment, scenario: Scenario, cpus: Cpus, costs: Costs, emit: Listener) -> None:
         self._env, self._cpus, self._emit = env, cpus, emit
@@ -35,7 +42,7 @@ class Jit:
         self._report_each = scenario.events == "all"
         self._young_since_s = self._began_s = env.now
         self._methods = methods = Methods(scenario)
-        self._compiler = (IrCompiler if settings.model == "ir" else StatisticalCompiler)(scenario, methods, costs)
+        self._compiler = _compiler_type(settings.model)(scenario, methods, costs)
         self._barriers = scenario.barriers
         self._top_tier = settings.top_tier
         total = given(settings.compiler_threads)

@@ -11,6 +11,7 @@ from sim.scenario.costs import AREAS
 
 Source = Literal["measured", "published", "assumed"]
 _BASE_PRESET = "linux-x64"
+_LOADER = yaml.CSafeLoader if yaml.__with_libyaml__ else yaml.SafeLoader
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class SourcedCost:
 
 @cache
 def _packaged(name: str) -> dict[str, Any]:
-    loaded: dict[str, Any] = yaml.safe_load(files(__package__).joinpath(name).read_bytes())
+    loaded: dict[str, Any] = yaml.load(files(__package__).joinpath(name).read_bytes(), _LOADER)
     return loaded
 
 

@@ -68,7 +68,7 @@ def _cost_row(path: KeyPath, field: FieldInfo) -> str:
 def reference_lines() -> Iterator[str]:
     yield _INTRODUCTION
     sections: dict[KeyPath, list[str]] = {}
-    for path, field, is_section in settings_of(Scenario):
+    for path, field, is_section in settings_of(Scenario, described=True):
         if is_section:
             continue
         is_cost = path[: len(_COSTS)] == _COSTS

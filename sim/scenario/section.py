@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from types import UnionType
 from typing import Any, TypeVar, Union, get_args, get_origin
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, GetJsonSchemaHandler
 from pydantic.fields import FieldInfo
+from pydantic_core import CoreSchema
 
 from sim.errors import KeyPath
+from sim.scenario.help_texts import help_texts
 
 Marker = TypeVar("Marker")
 
@@ -27,10 +29,18 @@ class Section(BaseModel):
         extra="forbid",
         alias_generator=_without_unit,
         serialize_by_alias=True,
-        use_attribute_docstrings=True,
         allow_inf_nan=False,
         coerce_numbers_to_str=True,
     )
+
+    @classmethod
+    def __get_pydantic_json_schema__(cls, core_schema: CoreSchema, handler: GetJsonSchemaHandler) -> dict[str, Any]:
+        schema = handler(core_schema)
+        properties = handler.resolve_ref_schema(schema).get("properties", {})
+        for name, text in help_texts(cls).items():
+            if (key := cls.model_fields[name].alias) in properties:
+                properties[key]["description"] = text
+        return schema
 
 
 @dataclass(frozen=True)
@@ -70,11 +80,18 @@ def _section_in(annotation: Any) -> tuple[type[Section] | None, KeyPath]:
     return (annotation if isinstance(annotation, type) and issubclass(annotation, Section) else None), ()
 
 
-def settings_of(section: type[Section], prefix: KeyPath = ()) -> Iterator[tuple[KeyPath, FieldInfo, bool]]:
-    """Every key under a section, with its field and whether it holds further keys."""
-    for field in section.model_fields.values():
+def settings_of(
+    section: type[Section], prefix: KeyPath = (), *, described: bool = False
+) -> Iterator[tuple[KeyPath, FieldInfo, bool]]:
+    """Every key under a section, with its field and whether it holds further keys.
+
+    A field has its `description` only if `described`, which takes a moment.
+    """
+    for name, field in section.model_fields.items():
+        if described:
+            field.description = help_texts(section).get(name, field.description)
         path = (*prefix, str(field.alias))
         inner, placeholder = _section_in(field.annotation)
         yield path, field, inner is not None
         if inner:
-            yield from settings_of(inner, path + placeholder)
+            yield from settings_of(inner, path + placeholder, described=described)
