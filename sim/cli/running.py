@@ -1,19 +1,41 @@
 """`run`."""
 
+import sys
+from contextlib import suppress
 from pathlib import Path
 
-from sim.cli.console import show, warn
+from sim.cli.console import complain, show, warn
+from sim.cli.progress import showing_progress
 from sim.experiment.folders import claim_folder
-from sim.experiment.run import run_into
+from sim.experiment.run import TRACE, run_into
 from sim.report.terminal import run_screen
 from sim.scenario.draft import parse_assignments
 from sim.scenario.load import read_scenario
+from sim.scenario.model import Scenario
 from sim.simulation import build_runnable
+from sim.summary import Summary
+
+_INTERRUPTED = 130
 
 
-def run(path: Path, assignments: list[str], flags: str, out: Path | None, force: bool) -> None:
+def run(path: Path, assignments: list[str], flags: str, out: Path | None, force: bool, trace: bool = False) -> None:
     resolved = build_runnable(read_scenario(path), parse_assignments(assignments), flags)
     warn(resolved.warnings)
-    folder = claim_folder(out, resolved.scenario.name, force)
-    summary = run_into(folder, resolved.scenario)
-    show(run_screen(resolved.scenario, summary), f"Results are in {folder}")
+    summary, whereabouts = run_in_folder(resolved.scenario, out, force, trace)
+    show(run_screen(resolved.scenario, summary), whereabouts)
+
+
+def run_in_folder(scenario: Scenario, out: Path | None, force: bool, trace: bool) -> tuple[Summary, str]:
+    """Simulate with a progress bar. Returns the summary, and a line that says where the results are."""
+    folder = claim_folder(out, scenario.name, force)
+    try:
+        with showing_progress(scenario) as listeners:
+            summary = run_into(folder, scenario, listeners, trace=trace)
+    except KeyboardInterrupt:
+        complain("interrupted", "the run is unfinished, so nothing of it is kept")
+        sys.exit(_INTERRUPTED)
+    finally:
+        if out is None:
+            with suppress(OSError):
+                folder.rmdir()  # only if it is still empty
+    return summary, f"Results are in {folder}" + f"; open its {TRACE} at https://ui.perfetto.dev" * trace

@@ -5,22 +5,29 @@ from pathlib import Path
 
 from sim.events import Listener
 from sim.experiment.event_log import EventLog
-from sim.experiment.folders import open_text, reporting_os_errors, write_whole
+from sim.experiment.staging import staged_files
+from sim.experiment.trace import TraceWriter
 from sim.gclog.writer import GcLogWriter
 from sim.scenario.load import scenario_data, to_yaml
 from sim.scenario.model import Scenario
 from sim.simulation import simulate
 from sim.summary import Summary
 
+SCENARIO, EVENTS, GC_LOG, SUMMARY = "scenario.yaml", "events.jsonl", "gc.log", "summary.json"
+TRACE, REPORT = "trace.json", "report.html"
+
 
 def run_into(
-    folder: Path, scenario: Scenario, listeners: Sequence[Listener] = (), run_id: str | None = None
+    folder: Path, scenario: Scenario, listeners: Sequence[Listener] = (), run_id: str | None = None, trace: bool = False
 ) -> Summary:
-    """`summary.json` is written last, so a folder that has one is complete."""
-    with reporting_os_errors(folder):
-        (folder / "summary.json").unlink(missing_ok=True)
-        write_whole(folder / "scenario.yaml", to_yaml(scenario_data(scenario)))
-        with open_text(folder / "events.jsonl") as events, open_text(folder / "gc.log") as gc_log:
-            summary = simulate(scenario, [EventLog(events, scenario.events, run_id), GcLogWriter(gc_log), *listeners])
-        write_whole(folder / "summary.json", summary.as_json())
+    """`summary.json` arrives last, so a folder that has one is complete. An earlier run's files stay until then."""
+    names = [SCENARIO, EVENTS, GC_LOG, *[TRACE] * trace, SUMMARY]
+    with staged_files(folder, names, outdated=[SUMMARY, TRACE, REPORT]) as files:
+        files[SCENARIO].write(to_yaml(scenario_data(scenario)))
+        writers: list[Listener] = [EventLog(files[EVENTS], scenario.events, run_id), GcLogWriter(files[GC_LOG])]
+        if trace:
+            writers.append(TraceWriter(files[TRACE], scenario.name))
+            scenario = scenario.model_copy(update={"events": "all"})  # the compilers then report; no result changes
+        summary = simulate(scenario, [*writers, *listeners])
+        files[SUMMARY].write(summary.as_json())
     return summary

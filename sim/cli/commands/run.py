@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Typer
 
 from sim.cli import options
+from sim.cli.trace_option import Trace
 
 app = Typer()
 
@@ -17,8 +18,9 @@ def run(
     flags: options.Flags = None,
     out: options.Out = None,
     force: options.Force = False,
+    trace: Trace = False,
 ) -> None:
     """Simulate one scenario."""
     from sim.cli import running
 
-    running.run(scenario, set_ or [], " ".join(flags or []), out, force)
+    running.run(scenario, set_ or [], " ".join(flags or []), out, force, trace)
