@@ -258,6 +258,20 @@ class Figure(Event):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class CpuUsed(Event):
+    """The CPU time of each kind of thread in the period that ends now, and the memory at its end."""
+
+    period_s: float
+    mutator_cpu_s: float
+    gc_pause_cpu_s: float
+    gc_concurrent_cpu_s: float
+    compiler_cpu_s: float
+    throttled_s: float
+    rss_bytes: int
+    code_cache_bytes: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class JvmExited(Event):
     """The run is over."""
 

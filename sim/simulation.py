@@ -10,7 +10,7 @@ from sim.runtime.heaps import check_heap
 from sim.runtime.histogram.operation import check_histogram
 from sim.runtime.jvm import Jvm
 from sim.scenario.draft import Draft
-from sim.scenario.ergonomics import Resolved
+from sim.scenario.ergonomics import Resolved, why_serial
 from sim.scenario.load import apply_changes, resolve_draft
 from sim.scenario.model import Scenario
 from sim.scenario.units import MB
@@ -62,4 +62,15 @@ def simulate(scenario: Scenario, listeners: Sequence[Listener] = ()) -> Summary:
         compilations=totals.compilations,
         code_cache_peak_mb=totals.code_cache_peak_bytes / MB,
         code_cache_fulls=tally.code_cache_fulls,
+        cpu_mean_cores=totals.mean_cores,
+        cpu_peak_cores=totals.peak_cores,
+        cpu_peak_window_s=totals.peak_window_s,
+        rss_peak_mb=sum(totals.peak_memory) / MB,
+        rss_heap_mb=totals.peak_memory.heap_bytes / MB,
+        rss_gc_mb=totals.peak_memory.gc_bytes / MB,
+        rss_metaspace_mb=totals.peak_memory.metaspace_bytes / MB,
+        rss_code_mb=totals.peak_memory.code_bytes / MB,
+        rss_stacks_mb=totals.peak_memory.stacks_bytes / MB,
+        rss_other_mb=totals.peak_memory.other_bytes / MB,
+        collector_reason=why_serial(scenario.platform) if scenario.gc.collector == "serial" else None,
     )

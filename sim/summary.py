@@ -58,6 +58,17 @@ class Summary:
     compilations: int | None = None
     code_cache_peak_mb: float | None = None
     code_cache_fulls: int | None = None
+    cpu_mean_cores: float | None = None
+    cpu_peak_cores: float | None = None
+    cpu_peak_window_s: float | None = None
+    rss_peak_mb: float | None = None
+    rss_heap_mb: float | None = None
+    rss_gc_mb: float | None = None
+    rss_metaspace_mb: float | None = None
+    rss_code_mb: float | None = None
+    rss_stacks_mb: float | None = None
+    rss_other_mb: float | None = None
+    collector_reason: str | None = None
     figures: Mapping[str, float | str] = field(default_factory=dict)
     """Results of mechanisms that only some runs have. In files, they are keys like any other."""
 

@@ -5,7 +5,7 @@ from typing import cast
 
 import simpy
 
-from sim.events import Figure, JvmExited, JvmStarted, Listener, Outcome
+from sim.events import Event, Figure, JvmExited, JvmStarted, Listener, Outcome, Pause, Traced
 from sim.gc.collector import Vm
 from sim.gc.gang import Gang
 from sim.gc.registry import collector_type
@@ -17,9 +17,11 @@ from sim.machine.quota import Quota
 from sim.machine.safepoint import Steps, VmThread
 from sim.runtime.heaps import build_heap
 from sim.runtime.histogram.operation import HeapInspection
+from sim.runtime.memory.process import ProcessMemory, Resident
 from sim.runtime.metaspace import Metaspace
+from sim.runtime.meter import Meter
 from sim.runtime.mutators import Mutators
-from sim.scenario.ergonomics import given
+from sim.scenario.ergonomics import given, visible_memory_bytes
 from sim.scenario.model import Scenario
 
 _LAUNCH_S = 0.015  # assumed: from the launch until the heap is set up
@@ -44,6 +46,10 @@ class Totals:
     allocated_bytes: float
     freed_bytes: float
     heap_used_bytes: float
+    mean_cores: float
+    peak_cores: float
+    peak_window_s: float
+    peak_memory: Resident
 
 
 class Jvm:
@@ -57,6 +63,7 @@ class Jvm:
             env, platform.cpus, Quota(platform.cpu_limit, platform.cpu_period_s) if platform.cpu_limit else None
         )
         kind = collector_type(scenario)
+        self._listener = emit
         self.vm = Vm(
             env=env,
             scenario=scenario,
@@ -64,10 +71,10 @@ class Jvm:
             heap=build_heap(env, scenario, kind, costs, emit, self._interrupt_mutators, self._end),
             pages=pages,
             prices=Prices(costs, scenario.workload.threads),
-            vm_thread=VmThread(env, scenario, cpus, emit, self._interrupt_mutators),
+            vm_thread=VmThread(env, scenario, cpus, emit, self._at_safepoint),
             pause_gang=Gang(env, scenario, cpus, costs, "gc_pause"),
             concurrent_gang=Gang(env, scenario, cpus, costs, "gc_concurrent"),
-            emit=emit,
+            emit=self._emit_for_collector,
             interrupt_mutators=self._interrupt_mutators,
             unload=self._unload,
         )
@@ -75,14 +82,33 @@ class Jvm:
         self.collector = kind(self.vm)
         self.jit = Jit(env, scenario, cpus, costs, emit)
         self._metaspace = Metaspace(self.collector, self._request_gc)
+        self._memory = ProcessMemory(
+            self.collector, self._metaspace, self.jit.code_cache, lambda: self._abort("killed")
+        )
+        self._meter = Meter(self.vm, self.jit.code_cache, self._memory.measure)
         self.mutators = Mutators(self.collector, self.jit, self._metaspace)
         self._unloaded_since_request = True
-        self._ended = env.event()
+        self._ended, self._aborted = env.event(), env.event()
 
     def _end(self, outcome: Outcome) -> None:
         """End the run once the present VM operation is over."""
         if not self._ended.triggered:
             self._ended.succeed(outcome)
+
+    def _abort(self, outcome: Outcome) -> None:
+        """End the run at once."""
+        if not self._aborted.triggered:
+            self._aborted.succeed(outcome)
+
+    def _emit_for_collector(self, event: Event) -> None:
+        self._listener(event)
+        if isinstance(event, Pause | Traced):
+            self._memory.note(event)
+
+    def _at_safepoint(self) -> None:
+        """The heap is at its fullest just before a collection."""
+        self.mutators.interrupt()
+        self._memory.measure()
 
     def _interrupt_mutators(self) -> None:
         self.mutators.interrupt()
@@ -102,9 +128,11 @@ class Jvm:
     def run(self) -> Totals:
         vm = self.vm
         vm.emit(self._started())
-        outcome = cast(Outcome, vm.env.run(until=vm.env.process(self._live())))
+        life = vm.env.process(self._live())
+        vm.env.run(until=life | self._aborted)
+        outcome = cast(Outcome, (self._aborted if self._aborted.triggered else life).value)
         behind_s = self.mutators.stop()
-        vm.cpus.account()
+        self._meter.finish()
         self.jit.finish()
         heap, used_s = vm.heap, vm.cpus.used_s
         vm.emit(
@@ -133,6 +161,10 @@ class Jvm:
             allocated_bytes=heap.allocated_bytes,
             freed_bytes=heap.freed_bytes,
             heap_used_bytes=heap.used_bytes,
+            mean_cores=self._meter.mean_cores,
+            peak_cores=self._meter.peak_cores,
+            peak_window_s=self._meter.peak_window_s,
+            peak_memory=self._memory.peak,
         )
 
     def _live(self) -> Steps[Outcome]:
@@ -140,6 +172,8 @@ class Jvm:
         if vm.heap.used_bytes > given(vm.scenario.heap.max_bytes):
             return "oom"
         self.jit.start(self.mutators.interrupt, self._request_gc)
+        self._memory.measure()
+        vm.env.process(self._meter.run())
         if vm.scenario.histogram:
             vm.env.process(HeapInspection(vm, vm.scenario.histogram, self._end).run())
         if overhead := self.mutators.type_check_overhead:
@@ -160,7 +194,7 @@ class Jvm:
             jdk=scenario.jdk,
             cpus=scenario.platform.cpus,
             active_cpus=scenario.platform.active_cpus,
-            memory_bytes=scenario.platform.memory_bytes,
+            memory_bytes=visible_memory_bytes(scenario.platform),
             heap_min_bytes=scenario.heap.min_bytes,
             heap_initial_bytes=scenario.heap.initial_bytes,
             heap_max_bytes=scenario.heap.max_bytes,

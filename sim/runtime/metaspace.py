@@ -38,12 +38,16 @@ class Metaspace:
 
     def seconds_left(self, load: float) -> float:
         """Until it has no room, or grows at another rate."""
+        return self.seconds_to_grow(max(0.0, self._room_bytes), load)
+
+    def seconds_to_grow(self, growth_bytes: float, load: float) -> float:
+        """Until it is so much larger, or grows at another rate."""
         classes = self._classes
         is_loading = bool(classes.loaded_bytes) and self._loading_left_s > 1e-9
         bytes_per_s = load * (classes.churn_bytes_per_s + classes.leak_bytes_per_s)
         bytes_per_s += is_loading * classes.loaded_bytes / classes.loading_time_s
-        full_s = max(0.0, self._room_bytes) / bytes_per_s if bytes_per_s else math.inf
-        return min(full_s, self._loading_left_s) if is_loading else full_s
+        grown_s = growth_bytes / bytes_per_s if bytes_per_s else math.inf
+        return min(grown_s, self._loading_left_s) if is_loading else grown_s
 
     def advance(self, seconds: float, load: float) -> None:
         classes, loading_s = self._classes, min(seconds, self._loading_left_s)

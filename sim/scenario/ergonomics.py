@@ -21,6 +21,7 @@ Value = TypeVar("Value")
 
 MAX_HEAP_BYTES = 16 * TB
 _SMALL_DEFAULT_HEAP_BYTES = 126 * MB
+_SERVER_MEMORY_BYTES = 1792 * MB
 
 
 @dataclass(frozen=True)
@@ -46,8 +47,7 @@ def resolve(scenario: Scenario) -> Resolved:
     gc = resolve_gc(_for_collector(scenario.gc, "gc", collector, warnings), collector, scenario.jdk, cpus, heap)
     if gc.generational and not (heap.soft_max_bytes or scenario.heap.max_bytes):
         heap = heap.model_copy(update={"soft_max_bytes": _round_up(0.9 * given(heap.max_bytes), 2 * MB)})
-    if given(heap.initial_bytes) > scenario.platform.memory_bytes:
-        warnings.append("heap.initial is above platform.memory; swapping and failures to commit are not simulated")
+    warnings += _beyond_the_platform(scenario.platform, heap)
     if scenario.heap.max_bytes and scenario.heap.max_ram_percent != Heap().max_ram_percent:
         warnings.append("heap.max_ram_percent has no effect while heap.max is set")
     own_barriers = {name: Barrier(**builtin_barriers()[name]) for name in barriers_of(gc)}
@@ -65,13 +65,46 @@ def resolve(scenario: Scenario) -> Resolved:
 
 
 def active_cpus(platform: Platform) -> int:
-    return platform.active_cpus or min(platform.cpus, math.ceil(platform.cpu_limit or platform.cpus))
+    quota = platform.cpu_limit if platform.container_support else None
+    return platform.active_cpus or min(platform.cpus, math.ceil(quota or platform.cpus))
+
+
+def visible_memory_bytes(platform: Platform) -> int:
+    return (platform.memory_limit_bytes if platform.container_support else None) or platform.memory_bytes
+
+
+def why_serial(platform: Platform) -> str | None:
+    """What keeps HotSpot from choosing G1 on this platform, if anything does."""
+    memory_bytes = visible_memory_bytes(platform)
+    lacks = {
+        "1 CPU": active_cpus(platform) < 2,
+        f"{memory_bytes // MB} MB of memory": memory_bytes < _SERVER_MEMORY_BYTES,
+    }
+    if not (seen := " and ".join(what for what, is_short in lacks.items() if is_short)):
+        return None
+    return f"the JVM sees only {seen}, and G1 is the default from 2 CPUs and {_SERVER_MEMORY_BYTES // MB} MB"
+
+
+def _beyond_the_platform(platform: Platform, heap: Heap) -> list[str]:
+    limit_bytes = platform.memory_limit_bytes
+    conditions = {
+        "heap.initial is above platform.memory; swapping and failures to commit are not simulated": (
+            not limit_bytes and given(heap.initial_bytes) > platform.memory_bytes
+        ),
+        "heap.max leaves no room under platform.memory_limit, so the process is killed before the heap is full": (
+            limit_bytes and given(heap.max_bytes) >= limit_bytes
+        ),
+        f"platform.cpu_limit has no effect above platform.cpus ({platform.cpus})": (
+            (platform.cpu_limit or 0) > platform.cpus
+        ),
+    }
+    return [warning for warning, holds in conditions.items() if holds]
 
 
 def _default_collector(platform: Platform, warnings: list[str]) -> str:
-    if active_cpus(platform) >= 2 and platform.memory_bytes >= 1792 * MB:
+    if not (reason := why_serial(platform)):
         return "g1"
-    warnings.append("no collector is named, and with one CPU or under 1792m of memory HotSpot chooses Serial")
+    warnings.append(f"no collector is named, so HotSpot chooses Serial: {reason}")
     return "serial"
 
 
@@ -93,7 +126,7 @@ def _round_up(size_bytes: float, unit_bytes: int) -> int:
 
 
 def _resolve_heap(heap: Heap, collector: str, scenario: Scenario) -> Heap:
-    memory_bytes = scenario.platform.memory_bytes
+    memory_bytes = visible_memory_bytes(scenario.platform)
     default_max = max(memory_bytes * heap.max_ram_percent / 100, min(memory_bytes / 2, _SMALL_DEFAULT_HEAP_BYTES))
     max_bytes = heap.max_bytes or max(round(default_max), heap.initial_bytes or 0, heap.min_bytes or 0)
     default_initial = max(memory_bytes * heap.initial_ram_percent / 100, heap.min_bytes or 8 * MB)

@@ -26,7 +26,11 @@ class Platform(Section):
     active_cpus: Annotated[int | None, Field(ge=1, le=4096), Flag("ActiveProcessorCount")] = None
     """CPUs that the JVM sizes its thread pools for. Default: `cpus`, or `cpu_limit` rounded up."""
     memory_bytes: Annotated[Size, Positive] = 16 * GB
-    """Memory that the JVM sees, which sets the default heap size and collector."""
+    """The machine's memory. Without `memory_limit`, it sets the default heap size and collector."""
+    memory_limit_bytes: Annotated[Size, Positive] | None = None
+    """A container's limit. The JVM takes it for the machine's memory, and is killed when the process passes it."""
+    container_support: Annotated[bool, Flag("UseContainerSupport")] = True
+    """Off, the JVM sizes itself for the whole machine, though both limits still hold."""
     cost_scale: Factor = 1
     """Multiplies every time in `costs`: 2 is a machine half as fast."""
     noise: Annotated[float, Field(ge=0, le=2)] = 0.1

@@ -147,6 +147,8 @@ class Workload(Section):
     """Allocation at that speed."""
     live_set_bytes: Size = 0
     """Data that is in the old generation from the start and never dies."""
+    native_memory_bytes: Size | None = None
+    """All other memory of the process: the JVM's own, direct buffers, libraries. Default: the JVM's own, estimated."""
     object_size: Sizes = SizeRange(56, 56)
     """Mean size of the live set's objects, and of those whose lifetime class names none."""
     clump_bytes: PositiveSize = 16 * KB

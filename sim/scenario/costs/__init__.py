@@ -2,10 +2,11 @@
 
 from sim.scenario.costs.gc import GcCosts
 from sim.scenario.costs.jit import JitCosts
+from sim.scenario.costs.memory import MemoryCosts
 from sim.scenario.costs.objects import ObjectCosts
 
-AREAS = ("gc", "jit", "objects")
+AREAS = ("gc", "jit", "objects", "memory")
 
 
-class Costs(ObjectCosts, JitCosts, GcCosts):
-    """CPU time per unit of work. The preset gives each one's default, with its source."""
+class Costs(MemoryCosts, ObjectCosts, JitCosts, GcCosts):
+    """CPU time and memory per unit of work. The preset gives each one's default, with its source."""
