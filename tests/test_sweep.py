@@ -78,7 +78,7 @@ def test_an_interrupted_sweep_keeps_its_finished_rows_under_another_name():
 
     with pytest.raises(KeyboardInterrupt):
         sim.run_sweep(sweep_file("grid: {seed: [1, 2, 3]}"), out="out", jobs=1, on_row=interrupt)
-    assert [path.name for path in Path("out").iterdir()] == ["results.unfinished.csv"]
+    assert [path.name for path in Path("out").glob("*.csv")] == ["results.unfinished.csv"]
     assert len(pd.read_csv("out/results.unfinished.csv")) == 2
 
 

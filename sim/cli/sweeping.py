@@ -1,28 +1,74 @@
 """`sweep`."""
 
 from pathlib import Path
+from typing import Self
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
 from sim.cli.console import show, warn
-from sim.experiment.folders import claim_folder
-from sim.experiment.sweep import run_plan
+from sim.errors import InputError
+from sim.experiment.sweep import open_workers, run_plan
 from sim.experiment.sweep_plan import plan_sweep
-from sim.report.terminal import sweep_table
+from sim.experiment.sweeping.folder import POINTS, RESULTS, claim_sweep_folder
+from sim.experiment.sweeping.rows import by_point
+from sim.report.sweep_screen import sweep_screen
+from sim.report.terminal import plain
 
-_MOST_ROWS_SHOWN = 30
+_REFRESH_S = 0.1
 
 
-def sweep(path: Path, jobs: int | None, out: Path | None, force: bool) -> None:
-    plan = plan_sweep(path)
+class _Bar(Progress):
+    """Progress without a refresh thread, since the workers are forked."""
+
+    def __init__(self, label: str, transient: bool = False) -> None:
+        console = Console(stderr=True)
+        columns = (label, BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(elapsed_when_finished=True))
+        hidden = transient and not console.is_terminal
+        super().__init__(*columns, console=console, auto_refresh=False, transient=transient, disable=hidden)
+        self.done, self._refreshed_s = 0, 0.0
+
+    def __enter__(self) -> Self:
+        return self  # shown from the first figure on, so that an early error stands alone
+
+    def __exit__(self, *_: object) -> None:
+        if self.live.is_started:
+            self.stop()
+
+    def move_to(self, done: int, total: int) -> None:
+        if not self.task_ids:
+            self.add_task("", total=total, completed=done)
+            self.start()
+        self.done = done
+        self.update(self.task_ids[0], completed=done)
+        if self.get_time() > self._refreshed_s + _REFRESH_S:
+            self.refresh()
+            self._refreshed_s = self.get_time()
+
+
+def sweep(path: Path, jobs: int | None, out: Path | None, force: bool, scheduler: str | None = None) -> None:
+    with _Bar("Checking", transient=True) as checking:
+        plan = plan_sweep(path, checking.move_to)
     warn(plan.warnings)
-    folder = claim_folder(out, plan.name, force)
-    columns = ("Runs", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(elapsed_when_finished=True))
-    # Without a refresh thread, since the workers are forked.
-    with Progress(*columns, console=Console(stderr=True), auto_refresh=False) as progress:
-        task = progress.add_task("", total=len(plan.runs))
-        rows = run_plan(plan, folder, jobs, lambda _: progress.update(task, advance=1, refresh=True))
-    points = [(row.parameters, row.summary) for row in rows if row.replicate == 0][:_MOST_ROWS_SHOWN]
-    shown = "" if len(points) == len(rows) else f"Shown: {len(points)} of {len(rows)} runs. "
-    show(sweep_table(points), f"{shown}Results are in {folder / 'results.csv'}")
+    if jobs and scheduler:
+        warn(["--jobs has no effect with --scheduler"])
+    with open_workers(jobs, scheduler, lambda message: warn([message])) as workers:
+        folder, bar = claim_sweep_folder(plan, out, force), _Bar("Runs")
+
+        def tell(message: str) -> None:
+            bar.console.print(plain(message), soft_wrap=True)
+
+        def on_progress(done: int, total: int) -> None:
+            if done and not bar.task_ids:
+                tell(f"Resuming in {folder}: {done} of {total} runs are finished.")
+            bar.move_to(done, total)
+
+        try:
+            with bar:
+                rows = run_plan(plan, folder, jobs, workers=workers, on_progress=on_progress)
+        except (KeyboardInterrupt, InputError):
+            if bar.done:
+                tell(f"Stopped. The finished runs are kept in {folder}, and the same command resumes.")
+            raise
+    by_points = f", and each point's means in {POINTS}" if len(rows) > len(plan.points) else ""
+    show(*sweep_screen(by_point(rows)), f"Results are in {folder / RESULTS}{by_points}")

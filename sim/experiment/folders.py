@@ -24,13 +24,24 @@ def claim_folder(out: Path | None, name: str, overwrite: bool = False) -> Path:
     """`out` if it is empty or may be overwritten; without it, the next numbered folder under results/."""
     with reporting_os_errors(out or RESULTS):
         if out is None:
-            return _next_folder(re.sub(r"[^\w-]+", "-", name).strip("-")[:60] or "run")
+            return _next_folder(_stem(name))
         if out.is_file():
             raise InputError(f"{out}: is a file; expected a folder")
         out.mkdir(parents=True, exist_ok=True)
         if not overwrite and any(out.iterdir()):
             raise InputError(f"{out}: already holds files; choose another folder, or pass --force to overwrite them")
         return out
+
+
+def numbered_folders(name: str) -> list[Path]:
+    """Those that `claim_folder` has made for this name, from the highest number down."""
+    stem = _stem(name)
+    numbers = (path.name.removeprefix(f"{stem}-") for path in RESULTS.glob(f"{stem}-*"))
+    return [RESULTS / f"{stem}-{number}" for number in sorted(filter(str.isdecimal, numbers), key=int, reverse=True)]
+
+
+def _stem(name: str) -> str:
+    return re.sub(r"[^\w-]+", "-", name).strip("-")[:60] or "run"
 
 
 def _next_folder(stem: str) -> Path:
@@ -53,6 +64,9 @@ def write_whole(path: Path, text: str) -> None:
     """The file appears complete or not at all."""
     partial = path.with_name(path.name + ".partial")
     with reporting_os_errors(path):
-        with open_text(partial) as file:
-            file.write(text)
-        partial.replace(path)
+        try:
+            with open_text(partial) as file:
+                file.write(text)
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)

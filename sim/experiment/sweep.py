@@ -1,99 +1,96 @@
-"""Runs a sweep's plan on local processes, and writes `results.csv`."""
+"""Runs what a sweep's plan still lacks, and writes its tables."""
 
-import csv
-import io
-import os
-import re
-import shutil
-import signal
+import warnings
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
-from contextlib import ExitStack
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, ExitStack, closing, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 
-from sim.experiment.folders import claim_folder, write_whole
-from sim.experiment.run import run_into
+from sim.errors import InputError
+from sim.experiment.folders import write_whole
 from sim.experiment.sweep_plan import PlannedRun, SweepPlan
-from sim.gc.collector import Collector
-from sim.gc.registry import REGISTERED
-from sim.simulation import simulate
+from sim.experiment.sweeping import cluster
+from sim.experiment.sweeping.folder import POINTS, RESULTS, UNFINISHED, run_folder, take_over
+from sim.experiment.sweeping.jobs import Job, Notify, Result, Workers, in_this_process
+from sim.experiment.sweeping.journal import open_journal
+from sim.experiment.sweeping.pool import on_processes, usable_cpus
+from sim.experiment.sweeping.rows import SweepRow as SweepRow
+from sim.experiment.sweeping.tables import points_csv, results_csv
 from sim.summary import Summary
 
-_UNFINISHED = "results.unfinished.csv"
-# A spreadsheet would run such a cell as a formula. JVM flags start with a dash, too.
-_FORMULA = re.compile(r"[=+@\t\r]|-(?![\d.]+$)")
 
-
-@dataclass(frozen=True)
-class SweepRow:
-    """One run of a sweep."""
-
-    run: str
-    parameters: dict[str, str]
-    replicate: int
-    seed: int
-    summary: Summary
-
-
-def _run_one(runs_folder: Path | None, run: PlannedRun) -> SweepRow:
-    if runs_folder:
-        folder = claim_folder(runs_folder / run.run_id, run.run_id, overwrite=True)
-        summary = run_into(folder, run.scenario, run_id=run.run_id)
-    else:
-        summary = simulate(run.scenario)
-    return SweepRow(run.run_id, run.parameters, run.replicate, run.scenario.seed, summary)
+def open_workers(
+    jobs: int | None, scheduler: str | None = None, notify: Notify = warnings.warn
+) -> AbstractContextManager[Workers]:
+    if scheduler is not None:
+        return cluster.connect(scheduler, notify)
+    return nullcontext(partial(on_processes, max(jobs or usable_cpus(), 1), notify))
 
 
 def run_plan(
-    plan: SweepPlan, folder: Path | None, jobs: int | None, on_row: Callable[[SweepRow], object] | None = None
+    plan: SweepPlan,
+    folder: Path | None,
+    jobs: int | None,
+    on_row: Callable[[SweepRow], object] | None = None,
+    *,
+    workers: Workers | None = None,
+    on_progress: Callable[[int, int], object] | None = None,
 ) -> list[SweepRow]:
-    """Rows come in the plan's order, however many processes work on them."""
-    run_one = partial(_run_one, folder / "runs" if folder and plan.keep_runs else None)
-    workers = min(jobs or os.cpu_count() or 1, len(plan.runs))
+    """Rows come in the plan's order, whoever works on them.
+
+    `on_progress` is told how many simulations are done and how many there are: at the start, and as each ends.
+    """
+    results: dict[str, Result] = {}
     rows: list[SweepRow] = []
-    with ExitStack() as stack:
-        if folder:
-            _clear_earlier_sweep(folder)
-            stack.callback(_write_table, folder, rows, len(plan.runs))
-        results = map(run_one, plan.runs)
-        if workers > 1:
-            pool = ProcessPoolExecutor(workers, initializer=_prepare_worker, initargs=(dict(REGISTERED),))
-            stack.callback(pool.shutdown, cancel_futures=True)
-            results = pool.map(run_one, plan.runs)  # type: ignore[assignment]
-        for row in results:
+
+    def advance() -> None:
+        if on_progress:
+            on_progress(len(results), len(needed))
+        while len(rows) < len(plan.runs) and (row := _row(plan.runs[len(rows)], results)):
             rows.append(row)
             if on_row:
                 on_row(row)
+
+    needed = _jobs(plan, folder)
+    with ExitStack() as stack:
+        if workers is None:
+            is_serial = min(jobs or usable_cpus(), len(plan.runs)) <= 1
+            workers = in_this_process if is_serial else stack.enter_context(open_workers(jobs))
+        if folder:
+            journal = stack.enter_context(open_journal(folder))
+            results |= take_over(folder, plan, journal)
+            stack.callback(_write_unfinished, folder, plan, results)
+        advance()
+        for job, result in stack.enter_context(closing(workers([job for job in needed if job.key not in results]))):
+            if folder and isinstance(result, Summary):  # a run that failed is tried again next time
+                journal.add(job.key, result)
+            results[job.key] = result
+            advance()
+        if folder:
+            write_whole(folder / POINTS, points_csv(rows))
+            write_whole(folder / RESULTS, results_csv(rows))  # last, so a folder that has it is complete
     return rows
 
 
-def _prepare_worker(collectors: dict[str, type[Collector]]) -> None:
-    REGISTERED.update(collectors)
-    signal.signal(signal.SIGINT, lambda *_: os._exit(1))  # Ctrl-C is the main process's to report
+def _jobs(plan: SweepPlan, folder: Path | None) -> list[Job]:
+    """One for each distinct run. Points that differ in a setting which their collector ignores share it."""
+    jobs: dict[str, Job] = {}
+    for run in plan.runs:
+        if not run.point.error and run.key not in jobs:
+            kept_in = run_folder(folder, run.run_id) if folder and plan.keep_runs else None
+            jobs[run.key] = Job(run.key, run.run_id, run.point.packed_scenario, run.seed, kept_in)
+    return list(jobs.values())
 
 
-def _clear_earlier_sweep(folder: Path) -> None:
-    """Its runs would otherwise pass for this sweep's."""
-    for table in ("results.csv", _UNFINISHED):
-        (folder / table).unlink(missing_ok=True)
-    for run_folder in folder.glob("runs/run-[0-9]*"):
-        shutil.rmtree(run_folder)
+def _row(run: PlannedRun, results: dict[str, Result]) -> SweepRow | None:
+    result = run.point.error or results.get(run.key)
+    if result is None:
+        return None
+    summary, error = (Summary(), result) if isinstance(result, str) else (result, "")
+    return SweepRow(run.run_id, run.point.parameters, run.replicate, run.seed, summary, error)
 
 
-def _write_table(folder: Path, rows: list[SweepRow], planned: int) -> None:
-    if rows:
-        write_whole(folder / ("results.csv" if len(rows) == planned else _UNFINISHED), _as_csv(rows))
-
-
-def _as_csv(rows: list[SweepRow]) -> str:
-    records = [{"run": row.run, **row.parameters, "replicate": row.replicate, "seed": row.seed} for row in rows]
-    # Where a parameter has a figure's name, as `jdk` does, they hold the same.
-    records = [record | row.summary.as_dict() | record for record, row in zip(records, rows, strict=True)]
-    columns = list(dict.fromkeys(column for record in records for column in record))
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    for cells in (columns, *(map(record.get, columns) for record in records)):
-        writer.writerow(f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in cells)
-    return text.getvalue()
+def _write_unfinished(folder: Path, plan: SweepPlan, results: dict[str, Result]) -> None:
+    if results and not (folder / RESULTS).exists():
+        with suppress(InputError):  # what stopped the sweep matters more, and may be the same full disk
+            write_whole(folder / UNFINISHED, results_csv([row for run in plan.runs if (row := _row(run, results))]))

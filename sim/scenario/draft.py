@@ -8,16 +8,13 @@ from typing import Any, Self, TypeVar
 
 import yaml
 from pydantic import ValidationError
-from pydantic_core import ErrorDetails
 
-from sim.errors import InputError, KeyPath, SettingError, did_you_mean, join_key
-from sim.scenario.section import Section, settings_of
+from sim.errors import InputError, KeyPath, SettingError, join_key
+from sim.scenario.limits import MAX_DEPTH, MAX_FILE_BYTES, MAX_VALUES
+from sim.scenario.mistakes import explain, is_contradiction
+from sim.scenario.section import Section
 
 Model = TypeVar("Model", bound=Section)
-
-MAX_FILE_BYTES = 1 << 20
-MAX_VALUES = 100_000  # counted after aliases are expanded
-MAX_DEPTH = 20
 
 
 @dataclass
@@ -96,13 +93,17 @@ class Draft:
         return ": ".join(filter(None, (self.where(path), join_key(path), str(problem))))
 
     def validate(self, model: type[Model]) -> Model:
+        """Where well-formed settings cannot hold together, the error's cause is a `SettingError`."""
         try:
             return model.model_validate(_without_nulls(self.data))
         except ValidationError as failure:
             errors = failure.errors()
         # A mistyped key also makes the right one missing, and a bad entry makes its list too short.
         causes = [error for error in errors if error["type"] not in ("missing", "too_short")] or errors
-        raise InputError("\n".join(self.describe(*_explain(error, model)) for error in causes[:10]))
+        problems = [explain(error, model) for error in causes[:10]]
+        are_well_formed = all(is_contradiction(error, model) for error in errors)
+        cause = SettingError(join_key(problems[0][0]), problems[0][1]) if are_well_formed else None
+        raise InputError("\n".join(self.describe(*problem) for problem in problems)) from cause
 
     def _parse(self, content: bytes | str, path: KeyPath) -> Any:
         try:
@@ -161,50 +162,3 @@ def _without_nulls(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _without_nulls(inner) for key, inner in value.items() if inner is not None}
     return [_without_nulls(item) for item in value] if isinstance(value, list) else value
-
-
-_EXPECTED = {
-    "model_type": "a section of 'key: value' lines",
-    "dict_type": "a section of 'key: value' lines",
-    "tuple_type": "a list",
-    "string_type": "text",
-    "int_parsing": "a whole number",
-    "int_type": "a whole number",
-    "int_from_float": "a whole number",
-    "float_parsing": "a number",
-    "float_type": "a number",
-    "bool_parsing": "true or false",
-    "bool_type": "true or false",
-}
-
-
-def _explain(error: ErrorDetails, model: type[Section]) -> tuple[KeyPath, str]:
-    path, kind, context = error["loc"], error["type"], error.get("ctx", {})
-    given = f"'{error['input']}'" if isinstance(error["input"], str | int | float) else "a list or section"
-    if kind == "extra_forbidden":
-        return path, _unknown_key(path, model)
-    if kind == "missing":
-        return path, "this key is required"
-    if kind == "value_error":
-        cause = context["error"]
-        return (path + cause.key if isinstance(cause, SettingError) else path), str(cause)
-    if kind == "literal_error":
-        choices = context["expected"].replace(" or ", ", ").replace("'", "").split(", ")
-        return path, f"expected {context['expected']}, got {given}{did_you_mean(str(error['input']), choices)}"
-    if kind in _EXPECTED:
-        return path, f"expected {_EXPECTED[kind]}, got {given}"
-    return path, error["msg"].replace("Input should be", "expected a value").replace("Tuple", "the list")
-
-
-def _unknown_key(path: KeyPath, model: type[Section]) -> str:
-    known = [key for key, _, _ in settings_of(model)]
-    siblings = [
-        str(key[-1])
-        for key in known
-        if len(key) == len(path) and all(a in (b, "N", "NAME") for a, b in zip(key[:-1], path, strict=False))
-    ]
-    word = str(path[-1])
-    if elsewhere := [join_key(key) for key in known if word in (key[-1], join_key(key))]:
-        section, _, leaf = elsewhere[0].rpartition(".")
-        return f"unknown key (did you mean '{leaf}' {f'indented under {section}' if section else 'at the top level'}?)"
-    return "unknown key" + (did_you_mean(word, siblings) or f"; expected one of {', '.join(siblings)}")

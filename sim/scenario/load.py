@@ -17,7 +17,7 @@ from sim.scenario.presets import builtin_barriers, preset_costs
 
 def read_scenario(path: Path) -> Draft:
     draft = Draft.read(path)
-    if "grid" in draft.data:
+    if "grid" in draft.data or ("scenario" in draft.data and "duration" not in draft.data):
         raise InputError(f"{path}: this is a sweep, not a scenario; use 'jvmsim sweep'")
     draft.set_default(("name",), path.stem)
     return draft

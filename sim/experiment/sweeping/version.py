@@ -1,0 +1,41 @@
+"""What a result depends on besides its scenario. A version number would miss an edited or unreleased simulator."""
+
+import hashlib
+import inspect
+import sys
+import uuid
+from pathlib import Path
+
+import numpy
+import simpy
+
+import sim
+from sim.gc.registry import REGISTERED
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
+
+
+def _source_digest() -> str:
+    package = Path(sim.__file__).parent
+    sources = [*package.rglob("*.py"), *(package / "scenario").rglob("*.yaml")]
+    return digest(*sorted((path.relative_to(package).as_posix(), path.read_text("utf-8")) for path in sources))
+
+
+# Taken on import, so that it describes the code that runs even if the files change later.
+SIMULATOR = (
+    f"jvmsim {_source_digest()[:12]}, Python {sys.version_info.major}.{sys.version_info.minor}, "
+    f"numpy {numpy.__version__}, SimPy {simpy.__version__}"
+)
+
+
+def collector_version(name: str) -> str:
+    """The source of a registered collector's modules. One without a file never matches an earlier result."""
+    if name not in REGISTERED:
+        return ""
+    try:
+        kinds = [kind for kind in REGISTERED[name].__mro__ if kind is not object]
+        return digest(*((kind.__qualname__, Path(inspect.getfile(kind)).read_bytes()) for kind in kinds))
+    except (OSError, TypeError):
+        return uuid.uuid4().hex

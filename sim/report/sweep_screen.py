@@ -1,0 +1,64 @@
+"""A sweep as one screen of text: a line per point, with the confidence intervals of its replicates."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from rich.console import RenderableType
+from rich.table import Table
+
+from sim.experiment.sweeping.rows import CONFIDENCE, Estimate, SweepRow, estimate
+from sim.report.terminal import _outcome, plain
+
+_MOST_POINTS, _MOST_ERRORS, _MOST_PARAMETER_COLUMNS = 30, 5, 4
+
+
+def sweep_screen(points: Sequence[Sequence[SweepRow]]) -> Iterator[RenderableType]:
+    """Each point is the rows of its replicates."""
+    rows = [row for replicates in points for row in replicates]
+    yield _table(points[:_MOST_POINTS], is_service=any(row.summary.latency_p99_ms is not None for row in rows))
+    notes = [f"Shown: {_MOST_POINTS} of {len(points):,} points."] if len(points) > _MOST_POINTS else []
+    if len(points[0]) > 1:
+        notes.append(f"Means of {len(points[0]):,} replicates, ± their {CONFIDENCE:.0%} confidence intervals.")
+    errors = Counter(row.error for row in rows if row.error)
+    if errors:
+        notes.append(f"Not simulated: {errors.total():,} of {len(rows):,} runs. The column 'error' says why.")
+        notes += [f"  {count:,} {error}" for error, count in errors.most_common(_MOST_ERRORS)]
+    if notes:
+        yield "\n".join(notes)
+
+
+def _table(points: Sequence[Sequence[SweepRow]], is_service: bool) -> Table:
+    figures = {"collections": "GCs", "paused_percent": "Paused\n%", "pause_p99_ms": "p99 pause\nms"}
+    figures |= {"latency_p99_ms": "p99 latency\nms"} if is_service else {"elapsed_s": "Elapsed\ns"}
+    parameters = list(points[0][0].parameters)
+    is_crowded = len(parameters) > _MOST_PARAMETER_COLUMNS
+    table = Table(box=None, pad_edge=False)
+    for heading in (*(["Point"] if is_crowded else parameters), "Outcome"):
+        table.add_column(plain(heading), overflow="fold")
+    for heading in figures.values():
+        table.add_column(heading, justify="right", no_wrap=True)
+    for replicates in points:
+        values = replicates[0].parameters
+        labels = [" ".join(f"{key}={values[key]}" for key in values if values[key])] if is_crowded else values.values()
+        estimates = (_written(estimate(replicates, figure)) for figure in figures)
+        table.add_row(*map(plain, (*labels, _outcomes(replicates), *estimates)))
+    return table
+
+
+def _outcomes(replicates: Sequence[SweepRow]) -> str:
+    """The first replicate that went wrong speaks for those that did."""
+    texts = (row.error.partition(":")[0] or _outcome(row.summary) for row in replicates)
+    wrong = [text for text in texts if text != "ok"]
+    if not wrong:
+        return "ok"
+    return wrong[0] if len(wrong) == len(replicates) else f"{wrong[0]}; {len(replicates) - len(wrong)} ok"
+
+
+def _written(found: Estimate | None) -> str:
+    """Three digits of the mean, and the margin to the same place."""
+    if found is None:
+        return "-"
+    is_exact = found.mean.is_integer() and not found.margin
+    places = 0 if is_exact or not found.mean else max(0, 2 - math.floor(math.log10(abs(found.mean))))
+    return "±".join(f"{value:,.{places}f}" for value in found if value is not None)
