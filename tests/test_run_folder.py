@@ -89,7 +89,7 @@ def test_inspect_reads_back_what_a_run_wrote(collector, trouble, jdk):
 def test_events_load_in_pandas_at_each_level(detail, further):
     summary = json.loads(short_run("a", "--set", f"events={detail}")["summary.json"])
     table = pd.read_json("a/events.jsonl", lines=True)
-    always = {"jvm_started", "pause", "cycle_started", "cycle_ended", "barrier_counts", "jvm_exited"}
+    always = {"jvm_started", "pause", "cycle_started", "cycle_ended", "barrier_counts", "cpu_used", "jvm_exited"}
     assert set(table.kind) == always | further
     assert table[["format", "time_s", "thread", "kind"]].notna().all().all()
     assert table[table.kind == "pause"].duration_s.sum() * 1e3 == approx(summary["pause_total_ms"])

@@ -86,7 +86,7 @@ class Jvm:
             self.collector, self._metaspace, self.jit.code_cache, lambda: self._abort("killed")
         )
         self._meter = Meter(self.vm, self.jit.code_cache, self._memory.measure)
-        self.mutators = Mutators(self.collector, self.jit, self._metaspace)
+        self.mutators = Mutators(self.collector, self.jit, self._metaspace, self._memory)
         self._unloaded_since_request = True
         self._ended, self._aborted = env.event(), env.event()
 

@@ -13,6 +13,7 @@ from sim.jit.tiering import Jit
 from sim.machine.cpu import Job
 from sim.machine.safepoint import Steps
 from sim.runtime.latency import Latency
+from sim.runtime.memory.process import ProcessMemory
 from sim.runtime.metaspace import Metaspace
 from sim.runtime.schedule import Stage, stages
 from sim.runtime.traffic import PacedJob
@@ -31,15 +32,17 @@ class _Running:
 
 
 class Mutators:
-    def __init__(self, collector: Collector, jit: Jit, metaspace: Metaspace) -> None:
+    def __init__(self, collector: Collector, jit: Jit, metaspace: Metaspace, memory: ProcessMemory) -> None:
         self._collector, self._vm, self._jit = collector, collector.vm, jit
-        self._metaspace = metaspace
+        self._metaspace, self._memory = metaspace, memory
         self._running: _Running | None = None
         self._system_gc: simpy.Process | None = None
         self._stage: Stage | None = None
         self._stage_left_s = 0.0
         self._served_until_s = self._vm.env.now  # when the oldest traffic that still waits arrived
         self._executed_s = 0.0
+        self.progress_s = 0.0
+        """How much of the schedule is done."""
         self.latency = Latency(self._vm.scenario)
         self.type_check_overhead = type_check_overhead(self._vm.scenario, self._vm.prices.costs)
 
@@ -71,7 +74,11 @@ class Mutators:
     def _run_stint(self, stage: Stage) -> Steps[bool]:
         """Work until the allowance, the stage or an interruption ends the stint. False is OutOfMemoryError."""
         heap = self._vm.heap
-        max_seconds = min(self._stage_left_s, self._metaspace.seconds_left(stage.load))
+        max_seconds = min(
+            self._stage_left_s,
+            self._metaspace.seconds_left(stage.load),
+            self._memory.seconds_left(stage.activity, stage.load),
+        )
         stint = heap.plan(stage.activity, self._collector.allowance(), max_seconds)
         self._running = running = self._start(stage, stint)
         yield running.job
@@ -118,6 +125,7 @@ class Mutators:
         vm.pages.touch(vm.heap.used_bytes)
         self._metaspace.advance(seconds, stage.load)
         self._stage_left_s -= seconds
+        self.progress_s += seconds
         self._served_until_s += seconds
         self._executed_s += seconds * stage.cpu_per_s
         self._jit.code.barriers.book(seconds * stage.cpu_per_s, running.gc_activity)
