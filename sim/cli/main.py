@@ -5,6 +5,7 @@ from importlib import import_module
 
 from typer import Typer
 
+from sim.cli.process import tune_process
 from sim.errors import InputError
 
 _COMMAND_MODULES = (
@@ -26,6 +27,7 @@ for name in _COMMAND_MODULES:
 
 
 def main() -> None:
+    tune_process()
     try:
         app(prog_name="jvmsim")
     except InputError as error:
