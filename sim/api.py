@@ -3,14 +3,16 @@
 import os
 import warnings
 from collections.abc import Callable, Mapping
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sim.events import Listener
 from sim.experiment.folders import claim_folder
 from sim.experiment.run import run_into
-from sim.experiment.sweep import SweepRow, run_plan
+from sim.experiment.sweep import SweepRow, open_workers, run_plan
 from sim.experiment.sweep_plan import plan_sweep
+from sim.experiment.sweeping.folder import claim_sweep_folder
 from sim.fit.hints import LogHints
 from sim.gclog.reader import read_log, summarise_log
 from sim.scenario.draft import Draft
@@ -58,11 +60,17 @@ def run_sweep(
     overwrite: bool = False,
     jobs: int | None = None,
     on_row: Callable[[SweepRow], object] | None = None,
+    scheduler: str | None = None,
 ) -> list[SweepRow]:
-    """Run a sweep file on `jobs` processes (default: one per CPU). With `out`, also write `results.csv` there."""
+    """Run a sweep file on `jobs` processes (default: one per CPU), or on the Dask cluster at `scheduler`.
+
+    With `out`, also write `results.csv` there, resuming from the runs that it already holds.
+    """
     plan = plan_sweep(Path(path))
     _warn(plan.warnings)
-    return run_plan(plan, None if out is None else claim_folder(Path(out), plan.name, overwrite), jobs, on_row)
+    with nullcontext() if scheduler is None else open_workers(jobs, scheduler) as workers:
+        folder = None if out is None else claim_sweep_folder(plan, Path(out), overwrite)
+        return run_plan(plan, folder, jobs, on_row, workers=workers)
 
 
 def inspect_log(*paths: FilePath) -> Summary:
