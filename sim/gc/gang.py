@@ -21,7 +21,7 @@ class Phase:
 
 
 class Gang:
-    """One process stands for all the workers of a task, since they share its work evenly."""
+    """The calling process stands for all the workers of a task, since they share its work evenly."""
 
     def __init__(self, env: simpy.Environment, scenario: Scenario, cpus: Cpus, costs: Costs, account: Account) -> None:
         self._env, self._cpus, self._costs = env, cpus, costs
@@ -31,14 +31,24 @@ class Gang:
 
     def run(self, phases: Sequence[Phase], workers: int, luck: float | None = None) -> Steps[tuple[PhaseTime, ...]]:
         """If the caller is interrupted, the workers stop too."""
-        process = self._env.process(self._work(phases, workers, luck or self.draw_luck()))
+        luck, times = luck or self.draw_luck(), []
+        for phase in phases:
+            times.append(PhaseTime(phase.name, (yield from self.run_phase(phase, workers, luck))))
+        return tuple(times)
+
+    def run_phase(self, phase: Phase, workers: int, luck: float) -> Steps[float]:
+        """Returns how long it took."""
+        began_s, cpu_s, threads = self._env.now, phase.cpu_s * luck, workers if phase.parallel else 1
+        if threads > 1:
+            rivals = min(threads, self._cpus.count) - 1
+            cpu_s = cpu_s * (1 + self._costs.contention * rivals) + threads * self._costs.worker_start_s
+        job = self._cpus.run(self._account, cpu_s, threads)
         try:
-            times: tuple[PhaseTime, ...] = yield process
+            yield job
         except simpy.Interrupt:
-            if process.is_alive:
-                process.interrupt()
+            self._cpus.cancel(job)
             raise
-        return times
+        return self._env.now - began_s
 
     def run_each(self, workers: Sequence[Iterable[float]]) -> Steps[None]:
         """Workers that differ, a process each. Each one yields the CPU time of its next piece of work."""
@@ -55,19 +65,3 @@ class Gang:
     def draw_luck(self) -> float:
         """How much longer than usual some work takes."""
         return float(self._random.lognormal(-(self._noise**2) / 2, self._noise))
-
-    def _work(self, phases: Sequence[Phase], workers: int, luck: float) -> Steps[tuple[PhaseTime, ...]]:
-        times = []
-        for phase in phases:
-            began_s, cpu_s, threads = self._env.now, phase.cpu_s * luck, workers if phase.parallel else 1
-            if threads > 1:
-                rivals = min(threads, self._cpus.count) - 1
-                cpu_s = cpu_s * (1 + self._costs.contention * rivals) + threads * self._costs.worker_start_s
-            job = self._cpus.run(self._account, cpu_s, threads)
-            try:
-                yield job
-            except simpy.Interrupt:
-                self._cpus.cancel(job)
-                break
-            times.append(PhaseTime(phase.name, self._env.now - began_s))
-        return tuple(times)

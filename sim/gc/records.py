@@ -74,9 +74,9 @@ class ConcurrentPhases:
 
     def work(self, phase: Phase) -> Steps[None]:
         workers = self._workers()
-        (time,) = yield from self._vm.concurrent_gang.run([phase], workers, self._luck)
+        seconds = yield from self._vm.concurrent_gang.run_phase(phase, workers, self._luck)
         if phase.parallel:
-            self.count_parallel(time.duration_s, workers)
+            self.count_parallel(seconds, workers)
 
     def count_parallel(self, seconds: float, workers: int) -> None:
         self.parallel_s += seconds

@@ -12,7 +12,7 @@ Account = Literal["mutator", "gc_pause", "gc_concurrent", "compiler"]
 
 _DONE_S = 1e-12
 # Compiler threads run native code, and so carry on through a safepoint.
-_STOPPED_AT_SAFEPOINT = ("mutator", "gc_concurrent")
+_STOPPED_AT_SAFEPOINT: tuple[Account, ...] = ("mutator", "gc_concurrent")
 
 
 class Job(simpy.Event):
@@ -44,7 +44,7 @@ class Cpus:
         self._env = env
         self._quota = quota
         self._jobs: list[Job] = []
-        self._at_safepoint = False
+        self._stopped: tuple[Account, ...] = ()
         self._accounted_s = 0.0
         self._timer: simpy.Event | None = None
 
@@ -70,7 +70,7 @@ class Cpus:
 
     def set_safepoint(self, stopped: bool) -> None:
         self.account()
-        self._at_safepoint = stopped
+        self._stopped = _STOPPED_AT_SAFEPOINT if stopped else ()
         self._reschedule()
 
     def account(self) -> None:
@@ -90,40 +90,49 @@ class Cpus:
 
     def _reschedule(self) -> None:
         cores = self._share_out()
-        now_s = self._env.now
-        delay_s = min((job.seconds_to_change() for job in self._jobs), default=math.inf)
+        now_s, delay_s = self._accounted_s, math.inf
+        for job in self._jobs:
+            if job.cores and (change_s := job.seconds_to_change()) < delay_s:
+                delay_s = change_s
         if self._quota and self._jobs:
             delay_s = min(delay_s, self._quota.next_change_s(cores, now_s) - now_s)
         self._timer = None
         if delay_s < math.inf:
             # A delay below the clock's resolution would never pass.
-            self._timer = self._env.timeout(max(delay_s, math.ulp(now_s)))
+            self._timer = simpy.Timeout(self._env, max(delay_s, math.ulp(now_s)))
             self._timer.callbacks.append(self._on_timer)
 
     def _share_out(self) -> float:
         """Give each thread an equal share, and what one does not want to the others. Returns the cores in use."""
-        running = []
+        throttled = self._quota and self._quota.is_spent
+        wanted = threads = 0.0
         for job in self._jobs:
-            job.cores = 0.0
-            if not (self._at_safepoint and job.account in _STOPPED_AT_SAFEPOINT):
-                running.append(job)
-        if self._quota and self._quota.is_spent:
-            return 0.0
+            job.cores = 0.0 if throttled or job.account in self._stopped else job.wanted_cores()
+            if job.cores:
+                wanted += job.cores
+                threads += job.threads
+        if wanted <= self.count:
+            return wanted
         free = float(self.count)
-        threads = sum(job.threads for job in running)
-        for job in sorted(running, key=lambda job: job.wanted_cores() / job.threads):
-            job.cores = min(job.wanted_cores(), free * job.threads / threads)
-            free -= job.cores
-            threads -= job.threads
+        for job in sorted(self._jobs, key=_cores_per_thread):
+            if job.cores:
+                job.cores = min(job.cores, free * job.threads / threads)
+                free -= job.cores
+                threads -= job.threads
         return self.count - free
 
     def _on_timer(self, timer: simpy.Event) -> None:
         if timer is not self._timer:
             return
         self.account()
-        resolution_s = max(_DONE_S, math.ulp(self._env.now))
-        for job in [job for job in self._jobs if job.left_s <= job.cores * resolution_s]:
-            job.left_s = 0.0
-            self._jobs.remove(job)
-            job.succeed()
+        resolution_s = max(_DONE_S, math.ulp(self._accounted_s))
+        for job in tuple(self._jobs):
+            if job.left_s <= job.cores * resolution_s:
+                job.left_s = 0.0
+                self._jobs.remove(job)
+                job.succeed()
         self._reschedule()
+
+
+def _cores_per_thread(job: Job) -> float:
+    return job.cores / job.threads

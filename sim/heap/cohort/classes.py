@@ -22,7 +22,7 @@ def split_sizes(sizes: SizeRange, threshold_bytes: float) -> tuple[SizeRange, Si
 
 
 class Classes:
-    """One column per lifetime class, and a last one for the live set."""
+    """One entry per lifetime class, and a last one for the live set. Rates and times are columns, to span regions."""
 
     def __init__(self, scenario: Scenario, large_above_bytes: float) -> None:
         workload = scenario.workload
@@ -37,25 +37,23 @@ class Classes:
         self.large_share = np.array([share for _, _, share in splits])
         self.inflation = np.array([each.inflation for each in densities])
         self.objects_per_byte = np.array([each.objects for each in densities])
-        self._references_per_byte = np.array([each.references for each in densities])
-        self.on_wall = np.array([each.clock == "wall" for each in lifetimes])
-        self.death_rate = np.array([1 / (each.mean_s or math.inf) for each in lifetimes])
+        self._work_per_byte = np.array([(1, each.objects, each.references) for each in densities])
+        self.on_wall = np.array([each.clock == "wall" for each in lifetimes], int)
+        self.death_rate = np.array([[1 / (each.mean_s or math.inf)] for each in lifetimes])
         # These die oldest first, so the heap has to remember their ages.
         self.ordered = np.flatnonzero([bool(each.age_s or each.batch_s) for each in lifetimes])
-        self._ordered = [lifetimes[index] for index in self.ordered]
+        self._ordered = [(index, lifetimes[index]) for index in self.ordered.tolist()]
 
     def small_bytes_per_s(self, activity: Activity) -> Floats:
         rates: Floats = activity.bytes_per_s * np.array([*activity.shares, 0]) * (1 - self.large_share) * self.inflation
         return rates
 
     def clocks(self, work_s: float, wall_s: float) -> Floats:
-        return np.where(self.on_wall, wall_s, work_s)
+        return np.array([[work_s], [wall_s]]).take(self.on_wall, axis=0)
 
     def oldest_alive_s(self, clocks_s: Floats) -> Floats:
         """For each ordered class, the age above which everything is dead."""
-        pairs = zip(self._ordered, clocks_s[self.ordered], strict=True)
-        return np.array([each.age_s or clock_s % (each.batch_s or 1) for each, clock_s in pairs])
+        return np.array([[each.age_s or clocks_s.item(index) % (each.batch_s or 1)] for index, each in self._ordered])
 
     def work(self, bytes_by_class: Floats) -> Work:
-        objects, references = bytes_by_class @ self.objects_per_byte, bytes_by_class @ self._references_per_byte
-        return Work(float(bytes_by_class.sum()), float(objects), float(references))
+        return Work(*bytes_by_class.dot(self._work_per_byte).tolist())

@@ -1,5 +1,7 @@
 """Small objects allocated since eden was last divided into regions. Allocating costs no array work."""
 
+from operator import add
+
 import numpy as np
 
 from sim.heap.cohort.classes import Classes
@@ -14,31 +16,31 @@ class Eden:
 
     def _clear(self) -> None:
         self.used_bytes = 0.0
-        self._bytes_by_class = np.zeros(self._classes.count)
+        self._bytes_by_class = [0.0] * self._classes.count
         # Two points per stretch of allocation: total bytes, work clock, wall clock, then bytes by class.
-        self._points: list[list[float]] = []
+        self._points: list[float] = []
 
     @property
     def objects(self) -> float:
-        return self._classes.work(self._bytes_by_class).objects
+        return self._classes.work(np.array(self._bytes_by_class)).objects
 
-    def allocate(self, bytes_by_class: Floats, work_s: tuple[float, float], wall_s: tuple[float, float]) -> float:
-        size_bytes = float(bytes_by_class.sum())
+    def allocate(self, bytes_by_class: list[float], work_s: tuple[float, float], wall_s: tuple[float, float]) -> float:
+        size_bytes = sum(bytes_by_class)
         if size_bytes > 0:
-            self._points.append([self.used_bytes, work_s[0], wall_s[0], *self._bytes_by_class])
+            self._points += self.used_bytes, work_s[0], wall_s[0], *self._bytes_by_class
             self.used_bytes += size_bytes
-            self._bytes_by_class = self._bytes_by_class + bytes_by_class
-            self._points.append([self.used_bytes, work_s[1], wall_s[1], *self._bytes_by_class])
+            self._bytes_by_class = list(map(add, self._bytes_by_class, bytes_by_class))
+            self._points += self.used_bytes, work_s[1], wall_s[1], *self._bytes_by_class
         return size_bytes
 
     def retire(self, region_bytes: int, clocks_s: Floats) -> tuple[Regions, Floats]:
-        """Empty eden into regions, oldest first. Also returns the bytes of each class that have died."""
-        classes, allocated = self._classes, self._bytes_by_class
+        """Empty eden into regions, oldest first. Also returns the bytes of each class that were allocated."""
+        classes, allocated = self._classes, np.array(self._bytes_by_class)
         if not self._points:
             return Regions(classes), allocated
-        points = np.array(self._points)
-        edges = resample(points[:, 0], points[:, 1:], cuts(self.used_bytes, region_bytes))
-        ages_s = np.maximum(clocks_s - np.where(classes.on_wall, edges[:, 1:2], edges[:, 0:1]), 0)
-        regions = Regions.allocated(classes, edges[1:, 2:] - edges[:-1, 2:], ages_s[1:], ages_s[:-1], clocks_s)
+        points = np.array(self._points).reshape(-1, 3 + classes.count).T
+        edges = resample(points[0], points[1:], cuts(self.used_bytes, region_bytes))
+        ages_s = np.maximum(clocks_s - edges.take(classes.on_wall, axis=0), 0)
+        regions = Regions.allocated(classes, edges[2:, 1:] - edges[2:, :-1], ages_s[:, 1:], ages_s[:, :-1], clocks_s)
         self._clear()
-        return regions, allocated - regions.live_by_class()
+        return regions, allocated

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from functools import lru_cache
 
 import numpy as np
 
@@ -24,6 +23,7 @@ from sim.heap.interface import (
     Marking,
     Population,
     Stint,
+    Work,
 )
 from sim.scenario.model import Scenario
 
@@ -43,13 +43,14 @@ class CohortHeap:
         self._young = RegionSpace(classes, geometry.region_bytes)
         self._old = RegionSpace(classes, geometry.region_bytes)
         self._large = LargeObjects(scenario, classes, geometry)
-        self._decayed_to_s = np.zeros(classes.count)
+        self._decayed_to_s = classes.clocks(0, 0)
         self._died_old_bytes = np.zeros(classes.count)  # since the last young collection
         self._old_to_young_stores = 0.0
-        self._small_rates = lru_cache(maxsize=4)(self._small_bytes_per_s)
+        self._activity: Activity | None = None
+        self._small_rates: list[float] = []
 
         live_set = Regions(classes, 1)
-        live_set.used[:] = live_set.live[:, -1] = scenario.workload.live_set_bytes * classes.inflation[-1]
+        live_set.used[:] = live_set.live[-1] = scenario.workload.live_set_bytes * classes.inflation[-1]
         self._old.fill(live_set)
         self.allocated_bytes = self._old.used_bytes
 
@@ -77,17 +78,19 @@ class CohortHeap:
     def used_bytes(self) -> float:
         return self._eden.used_bytes + self._young.used_bytes + self._old.used_bytes + self._large.used_bytes
 
-    def _small_bytes_per_s(self, activity: Activity) -> tuple[Floats, float]:
-        rates = self._classes.small_bytes_per_s(activity)
-        return rates, float(rates.sum())
+    def _small_bytes_per_s(self, activity: Activity) -> list[float]:
+        if activity is not self._activity:
+            self._activity, self._small_rates = activity, self._classes.small_bytes_per_s(activity).tolist()
+        return self._small_rates
 
     def plan(self, activity: Activity, allowance: Allowance, max_seconds: float) -> Stint:
-        return self._large.plan(activity, allowance, max_seconds, self._small_rates(activity)[1])
+        return self._large.plan(activity, allowance, max_seconds, sum(self._small_bytes_per_s(activity)))
 
     def advance(self, activity: Activity, seconds: float, began_s: float) -> None:
         work_s = (self._work_s, self._work_s + seconds * activity.work_per_s)
         wall_s = (began_s, self._wall_clock())
-        self.allocated_bytes += self._eden.allocate(self._small_rates(activity)[0] * seconds, work_s, wall_s)
+        bytes_by_class = [bytes_per_s * seconds for bytes_per_s in self._small_bytes_per_s(activity)]
+        self.allocated_bytes += self._eden.allocate(bytes_by_class, work_s, wall_s)
         self.allocated_bytes += self._large.advance(activity, seconds, self._work_s, wall_s)
         self._old_to_young_stores += seconds * activity.old_to_young_stores_per_s
         self._work_s = work_s[1]
@@ -100,6 +103,8 @@ class CohortHeap:
         clocks_s = self._classes.clocks(self._work_s, self._wall_clock())
         elapsed_s = clocks_s - self._decayed_to_s
         self._decayed_to_s = clocks_s
+        if not np.count_nonzero(elapsed_s):
+            return clocks_s
         self._young.regions.decay(elapsed_s, clocks_s)
         self._died_old_bytes += self._old.regions.live_by_class()
         self._old.regions.decay(elapsed_s, clocks_s)
@@ -114,12 +119,13 @@ class CohortHeap:
 
     def evacuate(self, order: Evacuation) -> Evacuated:
         cards = self.take_cards()
-        eden, died_in_eden = self._eden.retire(self.geometry.region_bytes, self._catch_up())
+        eden, allocated_bytes = self._eden.retire(self.geometry.region_bytes, self._catch_up())
+        died_in_eden = allocated_bytes - eden.live_by_class()
         old = self._old.take(order.old_regions)
         old.age[:] = MAX_AGE + 1
-        sources = old + self._young.take() + eden
+        sources = old + self._young.take_all() + eden
         live_bytes = sources.live_bytes()
-        held_bytes = self._nepotism * float(np.minimum(self._died_old_bytes, died_in_eden).clip(0).sum())
+        held_bytes = self._nepotism * float(np.maximum(np.minimum(self._died_old_bytes, died_in_eden), 0).sum())
         self._died_old_bytes[:] = 0
         dead_weight = min(held_bytes / max(float(live_bytes.sum()), 1), 1)
         wanted_bytes = live_bytes * (1 + dead_weight)
@@ -144,8 +150,8 @@ class CohortHeap:
             self.freed_bytes += self._large.free({each for each in dead if not each.is_reference_array})
         young = self._young.regions
         return Evacuated(
-            copied=self._classes.work(copied_share @ sources.live) * (1 + dead_weight),
-            failed=self._classes.work(failed.live_by_class()),
+            copied=self._classes.work(sources.live @ copied_share) * (1 + dead_weight),
+            failed=self._classes.work(failed.live_by_class()) if len(failed) else Work(),
             promoted_bytes=float(promoted.used[promoted.age <= MAX_AGE].sum()),
             survivors=self._classes.work(young.live_by_class()),
             bytes_by_age=np.bincount(young.age.astype(int), young.used, MAX_AGE + 1).astype(float),
@@ -175,7 +181,7 @@ class CohortHeap:
         """Objects fail wherever they happen to be, and one failure keeps a whole region."""
         copied_share = np.ones(len(sources))
         if missing_bytes > 0:
-            failures = (sources.live @ self._classes.objects_per_byte) * missing_bytes / wanted_bytes.sum()
+            failures = (self._classes.objects_per_byte @ sources.live) * missing_bytes / wanted_bytes.sum()
             fullest_first = np.argsort(-wanted_bytes, kind="stable")
             running_bytes = np.cumsum(wanted_bytes[fullest_first])
             count = max(
@@ -209,11 +215,11 @@ class CohortHeap:
         eden, _ = self._eden.retire(self.geometry.region_bytes, self._catch_up())
         self.take_cards()
         self._died_old_bytes[:] = 0
-        old = self._old.take()
-        regions = old + self._young.take() + eden
+        old = self._old.take_all()
+        regions = old + self._young.take_all() + eden
         moves = regions.live_bytes() <= skip_denser_than * self.geometry.region_bytes
         moves[: len(old)] &= np.cumsum(old.used - old.live_bytes()) >= dead_bytes - 1
-        moved = regions.copies(moves.astype(float))
+        moved = regions[moves].drop_garbage()
         self._old.adopt(regions[~moves])
         self._old.fill(moved)
         dead, large_work = self._large.split(self._work_s, self._wall_clock())

@@ -27,9 +27,9 @@ class CohortMarking:
     def finish(self) -> Census:
         regions = self._space.regions
         live_bytes = regions.used.copy()
-        _, now, then = np.intersect1d(regions.ids, self._ids, assume_unique=True, return_indices=True)
+        now, then = self._space.find(self._ids)
         live_bytes[now] -= self._garbage_bytes[then]
-        ids, alive = regions.ids.astype(np.int64), live_bytes >= 1
-        census = Census(ids[alive], regions.used[alive], live_bytes[alive])
-        self._release(float(self._space.take(ids[~alive]).used.sum()))
+        alive = live_bytes >= 1
+        census = Census(regions.ids[alive].astype(np.int64), regions.used[alive], live_bytes[alive])
+        self._release(float(self._space.take_where(~alive).used.sum()))
         return census

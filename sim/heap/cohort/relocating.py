@@ -39,7 +39,7 @@ class RelocatingCohortHeap(CohortHeap):
         return self._snapshot(self._young)
 
     def relocate_young(self, ids: RegionIds, tenuring_threshold: int) -> Relocated:
-        copies, staying = self._copy_out(self._young.take(ids)), self._young.take()
+        copies, staying = self._copy_out(self._young.take(ids)), self._young.take_all()
         copies = copies[np.argsort(-copies.age, kind="stable")]
         due_copies, due_staying = copies.age >= tenuring_threshold, staying.age >= tenuring_threshold
         self._old.fill(copies[due_copies])
@@ -61,6 +61,6 @@ class RelocatingCohortHeap(CohortHeap):
         return Relocated(self._classes.work(copies.live_by_class()))
 
     def _copy_out(self, regions: Regions) -> Regions:
-        copies = regions.copies(np.ones(len(regions)))
-        self.freed_bytes += float(regions.used.sum() - copies.used.sum())
-        return copies
+        before_bytes = regions.used.sum()
+        self.freed_bytes += float(before_bytes - regions.drop_garbage().used.sum())
+        return regions

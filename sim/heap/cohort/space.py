@@ -1,10 +1,11 @@
 """A generation's regions, with stable ids and a last region that later copies go on filling."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sim.heap.cohort.classes import Classes
 from sim.heap.cohort.regions import Regions
-from sim.heap.interface import RegionIds
+from sim.heap.interface import Floats, RegionIds
 
 
 class RegionSpace:
@@ -16,32 +17,52 @@ class RegionSpace:
 
     @property
     def room_in_last_bytes(self) -> float:
-        room_bytes = self._region_bytes - float(self.regions.used[-1]) if len(self.regions) else 0.0
+        room_bytes = self._region_bytes - self.regions.used.item(-1) if len(self.regions) else 0.0
         return room_bytes if room_bytes >= 1 else 0.0
 
     def adopt(self, regions: Regions) -> None:
-        """Take regions over as they are."""
-        regions.ids[:] = np.arange(self._next_id, self._next_id + len(regions))
-        self._next_id += len(regions)
-        self._hold(self.regions + regions)
+        """Take regions over as they are. Ids only rise, so a space is sorted by them."""
+        if count := len(regions):
+            regions.ids[:] = np.arange(self._next_id, self._next_id + count)
+            self._next_id += count
+            self._hold(self.regions + regions)
 
     def fill(self, copies: Regions) -> None:
         """Write copies into the last region, then into new ones."""
+        if not len(copies):
+            return
         room_bytes = self.room_in_last_bytes
         packed = copies.packed(self._region_bytes, room_bytes)
         if room_bytes and len(packed):
             self.regions.pour_into_last(packed)
             packed = packed[1:]
+            if not len(packed):
+                self._hold(self.regions)
         self.adopt(packed)
 
-    def take(self, ids: RegionIds | None = None) -> Regions:
-        """Remove and return some regions, or all."""
-        if ids is not None and not len(ids):
-            return self.regions[:0]
-        chosen = np.ones(len(self.regions), bool) if ids is None else np.isin(self.regions.ids, ids)
-        taken = self.regions[chosen]
-        self._hold(self.regions[~chosen])
+    def take_all(self) -> Regions:
+        taken, self.regions, self.used_bytes = self.regions, self.regions[:0], 0.0
         return taken
+
+    def take(self, ids: RegionIds) -> Regions:
+        """Remove and return those of the regions that are still here."""
+        if not len(ids):
+            return self.regions[:0]
+        chosen = np.zeros(len(self.regions), bool)
+        chosen[self.find(ids)[0]] = True
+        return self.take_where(chosen)
+
+    def take_where(self, chosen: NDArray[np.bool_]) -> Regions:
+        taken = self.regions[chosen]
+        if len(taken):
+            self._hold(self.regions[~chosen])
+        return taken
+
+    def find(self, ids: RegionIds | Floats) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
+        """The positions of those that are still here, and which ones those are."""
+        positions = self.regions.ids.searchsorted(ids)
+        found = positions < self.regions.ids.searchsorted(ids, side="right")
+        return positions[found], found
 
     def _hold(self, regions: Regions) -> None:
         self.regions = regions
