@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 
 from sim.gc.barrier_paths import GcActivity, Path, follow
 from sim.scenario.barriers import Barrier
@@ -47,6 +48,7 @@ class BarrierLedger:
         self._barriers, self._costs = barriers, costs
         self._usage = {name: Usage() for name in barriers}
         self._traffic: Mapping[str, Traffic] = {}
+        self._follow = cache(lambda name, activity, with_call: follow(barriers[name], activity, with_call))
         self._overheads: dict[GcActivity, float] = {}
         self._work_s: dict[GcActivity, float] = defaultdict(float)
 
@@ -74,7 +76,7 @@ class BarrierLedger:
     def _paths(self, name: str, activity: GcActivity) -> list[tuple[Path, float]]:
         traffic = self._traffic[name]
         rates = {True: traffic.whole_per_s, False: traffic.without_call_per_s}
-        return [(follow(self._barriers[name], activity, with_call), rate) for with_call, rate in rates.items() if rate]
+        return [(self._follow(name, activity, with_call), rate) for with_call, rate in rates.items() if rate]
 
     def _overhead_of(self, name: str, activity: GcActivity) -> float:
         instruction_s, system_call_s = self._costs.barrier_instruction_s, self._costs.system_call_s

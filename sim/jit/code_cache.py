@@ -1,6 +1,7 @@
 """Room for compiled code: its segments, which method owns what, and the code that waits to be freed."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,7 +16,11 @@ _UNIT_BYTES = 128
 _STUB_BYTES = 1200 * KB  # assumed: the interpreter, stubs and adapters
 _NON_METHOD_BYTES, _C1_BUFFER_BYTES = 5 * MB, 600 * KB
 
-_BLOCK = np.dtype([("address", int), ("size_bytes", int), ("last_used_s", float)])
+
+class _Blocks(NamedTuple):
+    addresses: Indices
+    sizes_bytes: Indices
+    last_used_s: float
 
 
 def in_units(size_bytes: Floats) -> Indices:
@@ -38,7 +43,7 @@ class CodeCache:
         each_bytes = (capacity_bytes - start) // count
         self._heaps = [CodeHeap(start + index * each_bytes, each_bytes) for index in range(count)]
         self._address, self._size_bytes = np.zeros(methods, int), np.zeros(methods, int)
-        self._ownerless = [np.empty(0, _BLOCK)]
+        self._ownerless: list[_Blocks] = []
 
     @property
     def free_bytes(self) -> int:
@@ -60,10 +65,12 @@ class CodeCache:
     def install(self, methods: Indices, tiers: Indices, code_bytes: Floats) -> Indices:
         """Give methods room for new code until one finds none, and retire their old. Returns those that fitted."""
         sizes_bytes, profiled = in_units(code_bytes), (tiers == 2) | (tiers == 3)
-        fitted = []
+        fitted = [methods[:0]]
         for group, heaps in ((~profiled, self._heaps), (profiled, self._heaps[::-1])):
-            addresses = _place(sizes_bytes[group], heaps)
-            placed, placed_bytes = methods[group][: len(addresses)], sizes_bytes[group][: len(addresses)]
+            if not len(wanted_bytes := sizes_bytes[group]):
+                continue
+            addresses = _place(wanted_bytes, heaps)
+            placed, placed_bytes = methods[group][: len(addresses)], wanted_bytes[: len(addresses)]
             self.retire(placed)
             self._address[placed], self._size_bytes[placed] = addresses, placed_bytes
             self.used_bytes += int(placed_bytes.sum())
@@ -73,33 +80,34 @@ class CodeCache:
 
     def retire(self, methods: Indices) -> None:
         """Their code may not be entered again, so the next unloading frees it."""
-        self.retired_bytes += int(self._size_bytes[methods].sum())
-        self.abandon(methods, -math.inf)
+        if size_bytes := int(self._size_bytes[methods].sum()):
+            self.retired_bytes += size_bytes
+            self.abandon(methods, -math.inf)
 
     def abandon(self, methods: Indices, last_used_s: float) -> None:
         """Their code is valid but will not be called again, which the JVM can only learn by waiting."""
         if len(owners := methods[self._size_bytes[methods] > 0]):
-            blocks = np.empty(len(owners), _BLOCK)
-            blocks["address"], blocks["size_bytes"] = self._address[owners], self._size_bytes[owners]
-            blocks["last_used_s"] = last_used_s
-            self._ownerless.append(blocks)
+            self._ownerless.append(_Blocks(self._address[owners], self._size_bytes[owners], last_used_s))
             self._size_bytes[owners] = 0
 
     def free(self, cold_before_s: float) -> tuple[int, int]:
         """Free the retired code, and the abandoned that is cold. Returns the bytes, and how many methods were cold."""
-        blocks = np.concatenate(self._ownerless)
-        going = blocks["last_used_s"] <= cold_before_s
-        freed, self._ownerless = blocks[going], [blocks[~going]]
+        freed = [each for each in self._ownerless if each.last_used_s <= cold_before_s]
+        if not freed:
+            return 0, 0
+        self._ownerless = [each for each in self._ownerless if each.last_used_s > cold_before_s]
+        addresses = np.concatenate([each.addresses for each in freed])
+        sizes_bytes = np.concatenate([each.sizes_bytes for each in freed])
         for heap in self._heaps:
-            heap.free(freed["address"], freed["size_bytes"])
-        freed_bytes = int(freed["size_bytes"].sum())
+            heap.free(addresses, sizes_bytes)
+        freed_bytes = int(sizes_bytes.sum())
         self.used_bytes -= freed_bytes
-        return freed_bytes, int(np.isfinite(freed["last_used_s"]).sum())
+        return freed_bytes, sum(len(each.addresses) for each in freed if each.last_used_s > -math.inf)
 
 
 def _place(sizes_bytes: Indices, heaps: list[CodeHeap]) -> Indices:
     """Addresses, up to the first size that fits nowhere. What the first segment cannot hold spills into the last."""
-    if len(sizes_bytes) and (in_bulk := heaps[0].allocate_in_bulk(sizes_bytes)) is not None:
+    if (in_bulk := heaps[0].allocate_in_bulk(sizes_bytes)) is not None:
         return in_bulk
     addresses = []
     own, other = heaps[0].allocate, heaps[-1].allocate

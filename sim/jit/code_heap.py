@@ -32,7 +32,7 @@ class CodeHeap:
 
     def allocate_in_bulk(self, sizes_bytes: Indices) -> Indices | None:
         """What `allocate` would answer for each, if that is fresh room for all of them."""
-        ends = self._top + np.cumsum(sizes_bytes)
+        ends: Indices = self._top + sizes_bytes.cumsum()
         if ends[-1] > self.end or (self._holes and self._holes[-1][0] >= sizes_bytes.min()):
             return None
         self._top = int(ends[-1])

@@ -42,6 +42,7 @@ class Compiler:
     def __init__(self, scenario: Scenario, methods: Methods, costs: Costs) -> None:
         self._methods, self._costs = methods, costs
         self.barriers = barriers_in_force(scenario)
+        self._guarded_accesses = {barrier.access for barrier in self.barriers.values()}
         self.sites = {name: SiteCounts() for name in self.barriers}
         self.bytecode_bytes = np.tile(methods.bytecode_bytes, (5, 1))
         self._price_by_bytecode()
@@ -67,25 +68,25 @@ class Compiler:
 
     def compile(self, queue: Indices, tiers: Indices, budget_s: float) -> Indices:
         """Compile the head of one compiler's queue for about so long, and return those methods."""
-        running_s = np.cumsum(self.cpu_s[tiers, queue])
-        return queue[: 1 + np.searchsorted(running_s[1:], budget_s)]
+        running_s = self.cpu_s[tiers, queue].cumsum()
+        return queue[: 1 + running_s[1:].searchsorted(budget_s)]
 
     def installed(self, methods: Indices, tiers: Indices, executed_s: float) -> None:
         with_callees = self.bytecode_bytes[tiers, methods] / self._methods.bytecode_bytes[methods]
         for name, barrier in self.barriers.items():
-            sites = np.bincount(tiers, self._own_sites[barrier.access][methods] * with_callees, 5)
-            self.sites[name].emitted += float(sum(sites[tier] for tier in set(barrier.tiers)))
+            sites = np.bincount(tiers, self._own_sites[barrier.access][methods] * with_callees, 5).tolist()
+            self.sites[name].emitted += sum(sites[tier] for tier in set(barrier.tiers))
 
     def discarded(self, methods: Indices, executed_s: float) -> None:
         """These methods are back in the interpreter."""
 
     def traffic(self, tiers: Indices) -> dict[str, Traffic]:
         """Each barrier's accesses while the methods are at these tiers."""
-        traffic, in_c2 = {}, tiers == 4
+        traffic = {}
+        shares = {kind: np.bincount(tiers, self._access_share[kind], 5) for kind in self._guarded_accesses}
         for name, barrier in self.barriers.items():
-            per_s = self._accesses_per_s[barrier.access] * self._access_share[barrier.access]
-            by_tier = np.bincount(tiers, per_s, 5).tolist()
-            c2 = self._traffic_in_c2(name, per_s * in_c2) if 4 in barrier.tiers else Traffic(0, 0, 0, 0)
+            by_tier = (self._accesses_per_s[barrier.access] * shares[barrier.access]).tolist()
+            c2 = self._traffic_in_c2(name, tiers, by_tier[4]) if 4 in barrier.tiers else Traffic(0, 0, 0, 0)
             below_c2_per_s = sum(by_tier[tier] for tier in range(4) if tier in barrier.tiers)
             missed_per_s = sum(by_tier[tier] for tier in barrier.missing_tiers)
             traffic[name] = Traffic(
@@ -93,8 +94,8 @@ class Compiler:
             )
         return traffic
 
-    def _traffic_in_c2(self, name: str, per_s: Floats) -> Traffic:
-        return Traffic(float(per_s.sum()), 0, 0, 0)
+    def _traffic_in_c2(self, name: str, tiers: Indices, total_per_s: float) -> Traffic:
+        return Traffic(total_per_s, 0, 0, 0)
 
     def figures(self) -> Figures:
         return {}

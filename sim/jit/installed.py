@@ -35,7 +35,7 @@ class InstalledCode:
         self.unloading = (Sweeper if scenario.jdk == 17 else UnloadingByGc)(cache, env.now, self._flushing, costs)
         self.barriers = BarrierLedger(compiler.barriers, costs)
         self.tier = np.zeros(methods.count, int)
-        self._all = np.arange(methods.count)
+        self._slowdowns = compiler.slowdown[0].copy()
         self.stopped_since_s: float | None = None
         """When a full cache stopped the compilers, while they stay so."""
         self._roomiest_full: CodeCacheFull | None = None
@@ -49,20 +49,24 @@ class InstalledCode:
 
     def slowdown_by(self, methods: Indices) -> Floats:
         """What each one adds to the program's time by not being fully compiled."""
-        added: Floats = self._methods.time_share[methods] * (self._compiler.slowdown[self.tier[methods], methods] - 1)
+        added: Floats = self._methods.time_share[methods] * (self._slowdowns[methods] - 1)
         return added
 
+    def _set_tiers(self, methods: Indices, tiers: Indices | int) -> None:
+        self.tier[methods] = tiers
+        self._slowdowns[methods] = self._compiler.slowdown[tiers, methods]
+        self._measure_speed()
+
     def _measure_speed(self) -> None:
-        self.slowdown = float((self._methods.time_share * self._compiler.slowdown[self.tier, self._all]).sum())
+        self.slowdown = float((self._methods.time_share * self._slowdowns).sum())
         self.barriers.set_traffic(self._compiler.traffic(self.tier))
 
     def install(self, batch: Indices, wanted_tier: Indices, work_s: float) -> Indices:
         """Install as much of a batch as the code cache has room for, and return that."""
         cache, tiers = self._cache, wanted_tier[batch]
         fitted = cache.install(batch, tiers, self._compiler.code_bytes[tiers, batch])
-        self.tier[fitted] = wanted_tier[fitted]
         self._compiler.installed(fitted, wanted_tier[fitted], work_s)
-        self._measure_speed()
+        self._set_tiers(fitted, wanted_tier[fitted])
         if len(fitted) < len(batch) and not self.stopped:
             self.stopped_since_s = self._env.now
             full = CodeCacheFull(
@@ -78,14 +82,13 @@ class InstalledCode:
 
     def _interpret(self, methods: Indices, work_s: float) -> Indices:
         if len(methods):
-            self.tier[methods] = 0
             self._compiler.discarded(methods, work_s)
-            self._measure_speed()
+            self._set_tiers(methods, 0)
         return methods
 
     def deoptimise(self, work_s: float) -> Indices:
         """Throw away the code that has hit a trap, and return its methods."""
-        trapped = np.flatnonzero(self._compiler.traps_at_s <= work_s)
+        (trapped,) = (self._compiler.traps_at_s <= work_s).nonzero()
         for method in trapped.tolist():
             self._emit(Deoptimisation(time_s=self._env.now, thread="main", method=method))
         self._deoptimisations += len(trapped)
@@ -103,7 +106,7 @@ class InstalledCode:
         cold_before_s = self.unloading.cold_before_s(now_s, work_s)
         # Without any work between the cleanings, nothing tells the methods in use from the others.
         idle_s = work_s - cold_before_s or math.inf
-        seldom = np.flatnonzero((self.tier > 0) & (self._methods.calls_per_s < 1 / idle_s))
+        (seldom,) = ((self.tier > 0) & (self._methods.calls_per_s < 1 / idle_s)).nonzero()
         self._cache.abandon(seldom, cold_before_s)
         freed_bytes, cold_methods = self._cache.free(cold_before_s)
         self.unloading.cleaned(now_s)

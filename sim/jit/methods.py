@@ -53,6 +53,6 @@ class Methods:
 
     def replaced(self, work_s: float, among: NDArray[np.bool_]) -> Indices:
         """Those that have fallen out of use by now. Each one's rank goes to a new method of the same shape."""
-        ended = np.flatnonzero(among & (self._in_use_until_s <= work_s))
+        (ended,) = (among & (self._in_use_until_s <= work_s)).nonzero()
         self._in_use_until_s[ended] = work_s + self._lifetime_s * self._lifetimes.exponential(1, len(ended))
         return ended

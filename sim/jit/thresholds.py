@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sim.heap.interface import Floats
 
@@ -18,9 +17,13 @@ class Threshold:
     queue_per_thread: int
     """This many waiting methods per compiler thread double the counts."""
 
-    def reached(self, calls: Floats, back_edges: Floats, scale: float) -> NDArray[np.bool_]:
-        busy = (calls >= self.min_calls * scale) & (calls + back_edges >= self.calls_and_back_edges * scale)
-        return (calls >= self.calls * scale) | busy | (back_edges >= self.back_edges * scale)
+    def reached_after_s(self, calls_per_s: Floats, back_edges_per_s: Floats) -> Floats:
+        """The work after which each method's counters reach these counts. It grows in proportion to them."""
+        with np.errstate(divide="ignore", over="ignore"):
+            busy_s = np.maximum(
+                self.min_calls / calls_per_s, self.calls_and_back_edges / (calls_per_s + back_edges_per_s)
+            )
+            return np.minimum(busy_s, np.minimum(self.calls / calls_per_s, self.back_edges / back_edges_per_s))
 
 
 TO_C1 = Threshold(200, 100, 2000, 60_000, queue_per_thread=5)

@@ -55,6 +55,9 @@ class Jit:
         self._in_progress = np.zeros(methods.count, bool)
         self._sent_back_s = np.zeros(methods.count)
         self._counting_since_s = np.zeros(methods.count)
+        self._hot_for_c1_s, self._hot_for_c2_s = (
+            threshold.reached_after_s(methods.calls_per_s, methods.back_edges_per_s) for threshold in (TO_C1, TO_C2)
+        )
         self._busy_cores = scenario.workload.busy_cores
         self._longest_interval_s = methods.steady_for_s(0) / self._busy_cores
         self._work_queued, self._disturbed = env.event(), env.event()
@@ -98,8 +101,10 @@ class Jit:
         return max(_SHORTEST_INTERVAL_S, min(by_age_s, self._longest_interval_s))
 
     def _queue(self, compiler: str) -> Indices:
-        waiting = (self._wanted_tier != self.code.tier) & ~self._in_progress
-        return np.flatnonzero(waiting & ((self._wanted_tier == 4) == (compiler == "C2")))
+        wanted = self._wanted_tier
+        own = wanted == 4 if compiler == "C2" else wanted < 4
+        queue: Indices = (own & (wanted != self.code.tier) & ~self._in_progress).nonzero()[0]
+        return queue
 
     def _watch_counters(self) -> Steps[None]:
         code = self.code
@@ -131,15 +136,18 @@ class Jit:
             self._request_gc(cause)
 
     def _latest_setback_s(self) -> float:
-        recovering = np.flatnonzero((self._sent_back_s > 0) & (self._wanted_tier != self._final_tier))
+        (recovering,) = ((self._sent_back_s > 0) & (self._wanted_tier != self._final_tier)).nonzero()
+        if not len(recovering):
+            return self._began_s
         latest_first = recovering[np.argsort(-self._sent_back_s[recovering], kind="stable")]
         noticeable = latest_first[np.cumsum(self.code.slowdown_by(latest_first)) > _NOTICEABLE_SLOWDOWN]
         return float(self._sent_back_s[noticeable[0]]) if len(noticeable) else self._began_s
 
     def _send_back(self, methods: Indices, executed_s: float) -> None:
-        self._wanted_tier[methods[~self._in_progress[methods]]] = 0
-        self._counting_since_s[methods] = executed_s
-        self._sent_back_s[methods] = self._env.now
+        if len(methods):
+            self._wanted_tier[methods[~self._in_progress[methods]]] = 0
+            self._counting_since_s[methods] = executed_s
+            self._sent_back_s[methods] = self._env.now
 
     def _clean(self, executed_s: float) -> None:
         was_stopped = self.code.stopped
@@ -153,12 +161,11 @@ class Jit:
 
     def _queue_hot_methods(self, executed_s: float) -> None:
         counted_s = executed_s - self._counting_since_s
-        calls, back_edges = self._methods.calls_per_s * counted_s, self._methods.back_edges_per_s * counted_s
         backlog = {name: len(self._queue(name)) / max(threads, 1) for name, threads in self._threads.items()}
         scaling = self._settings.threshold_scaling
         c1_scaling = scaling * (crowding(self.code_cache.fullness) if self._top_tier == 4 else 1)
-        hot_for_c1 = TO_C1.reached(calls, back_edges, c1_scaling * (1 + backlog["C1"] / TO_C1.queue_per_thread))
-        hot_for_c2 = TO_C2.reached(calls, back_edges, scaling * (1 + backlog["C2"] / TO_C2.queue_per_thread))
+        hot_for_c1 = counted_s >= self._hot_for_c1_s * (c1_scaling * (1 + backlog["C1"] / TO_C1.queue_per_thread))
+        hot_for_c2 = counted_s >= self._hot_for_c2_s * (scaling * (1 + backlog["C2"] / TO_C2.queue_per_thread))
         self._profiling_delayed = backlog["C2"] > (
             RESUME_PROFILING_AT if self._profiling_delayed else DELAY_PROFILING_AT
         )
@@ -174,7 +181,7 @@ class Jit:
             wanted[idle & (tier < 3) & hot_for_c1] = 3
         if self._top_tier == 4:
             wanted[idle & (tier == 3) & hot_for_c2] = 4
-        np.minimum(wanted, self._final_tier, out=wanted, where=wanted != tier)
+        np.copyto(wanted, self._final_tier, where=(wanted > self._final_tier) & (wanted != tier))
         self._wake_compilers()
 
     def _wake_compilers(self) -> None:
@@ -202,7 +209,7 @@ class Jit:
     def _install(self, batch: Indices, executed_s: float) -> Indices:
         wanted = self._wanted_tier
         failed = self._compiler.too_large[batch] & (wanted[batch] == 4)
-        if failed.any():
+        if np.count_nonzero(failed):
             wanted[batch[failed]] = self._final_tier[batch[failed]] = 1 if self._settings.tiered else 0
             self._wake_compilers()
         installed = self.code.install(batch[~failed], wanted, executed_s)

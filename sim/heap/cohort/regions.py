@@ -57,7 +57,8 @@ class Regions:
         return regions
 
     def __len__(self) -> int:
-        return self._table.shape[1]
+        count: int = self._table.shape[1]
+        return count
 
     def __getitem__(self, columns: NDArray[Any] | slice) -> "Regions":
         """By slice, by mask or by positions."""

@@ -6,7 +6,6 @@ from collections import Counter
 import numpy as np
 
 from sim.gc.barriers import Traffic
-from sim.heap.interface import Floats
 from sim.jit.compiler import Compiler, Figures, blob_bytes
 from sim.jit.ir.parse import Edge
 from sim.jit.ir.pipeline import C2, Compiled
@@ -117,7 +116,9 @@ class IrCompiler(Compiler):
                 self._c2.trapped.add(self._next_trap.pop(method))
         self.traps_at_s[methods] = math.inf
 
-    def _traffic_in_c2(self, name: str, per_s: Floats) -> Traffic:
+    def _traffic_in_c2(self, name: str, tiers: Indices, total_per_s: float) -> Traffic:
+        access = self.barriers[name].access
+        per_s = self._accesses_per_s[access] * self._access_share[access] * (tiers == 4)
         elided, callless = self._elided_share[name], self._callless_share[name]
         whole_per_s, callless_per_s, elided_per_s = (
             float((per_s * share).sum()) for share in (1 - elided - callless, callless, elided)
