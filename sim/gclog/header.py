@@ -1,12 +1,11 @@
 """The lines that open and close a log: how the JVM was set up, and what its heap held at the end."""
 
-import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
 from sim.events import JvmStarted
-from sim.gclog.reading import SIZE
-from sim.scenario.units import KB, MB, parse_size
+from sim.gclog.lines import SIZE, bytes_of, compiled
+from sim.scenario.units import KB, MB
 
 BANNERS = {
     "g1": "G1",
@@ -27,23 +26,34 @@ def _enabled(word: str) -> bool:
 _FACTS: dict[str, dict[str, Callable[[str], Any]]] = {
     f"Using ({'|'.join(_COLLECTORS)})$": {"collector": _COLLECTORS.get},
     r"Using ([a-z][a-z0-9_-]*) \(registered with jvmsim\)$": {"collector": str},
-    r"Version: (\d+)": {"jdk": int},
+    r"Version: (\d+)\S* \((?:release|\w*debug|optimized|simulated)": {"jdk": int},
     r"CPUs: (\d+) total, (\d+) available": {"cpus": int, "active_cpus": int},
-    f"Memory: {SIZE}": {"memory_bytes": parse_size},
+    f"Memory: {SIZE}$": {"memory_bytes": bytes_of},
     r"Compressed Oops: (\w+)": {"compressed_oops": _enabled},
-    f"Heap [Rr]egion [Ss]ize: {SIZE}": {"region_bytes": parse_size},
-    f"(?:Heap )?Min Capacity: {SIZE}$": {"heap_min_bytes": parse_size},
-    f"(?:Heap )?Initial Capacity: {SIZE}$": {"heap_initial_bytes": parse_size},
-    f"(?:Heap )?Max Capacity: {SIZE}$": {"heap_max_bytes": parse_size},
+    f"Heap [Rr]egion [Ss]ize: {SIZE}": {"region_bytes": bytes_of},
+    f"(?:Heap )?Min Capacity: {SIZE}$": {"heap_min_bytes": bytes_of},
+    f"(?:Heap )?Initial Capacity: {SIZE}$": {"heap_initial_bytes": bytes_of},
+    f"(?:Heap )?Max Capacity: {SIZE}$": {"heap_max_bytes": bytes_of},
     r"Pre-touch: (\w+)": {"pretouch": _enabled},
     r"Parallel Workers: (\d+)": {"parallel_workers": int},
     r"(?:Concurrent Workers|GC Workers|GC Workers Max): (\d+)": {"concurrent_workers": int},
     r"GC Workers for (Old) Generation": {"generational": bool},
+    r"Mode: (Generational)": {"generational": bool},
+    # Before JDK 15 there were no gc,init lines, but these.
+    r"Heap address: \w+, size: (\d+ M)B, Compressed (Oops)": {"heap_max_bytes": bytes_of, "compressed_oops": bool},
+    rf"Regions: \d+ x {SIZE}$": {"region_bytes": bytes_of},
+    r"GC threads: (\d+) parallel, (\d+) concurrent": {"parallel_workers": int, "concurrent_workers": int},
+    f"Initialize Shenandoah heap: {SIZE} initial, {SIZE} min, {SIZE} max": dict.fromkeys(
+        ("heap_initial_bytes", "heap_min_bytes", "heap_max_bytes"), bytes_of
+    ),
     r"UseCompressedClassPointers \d, UseCompactObjectHeaders (\d)": {"compact_headers": _enabled},
 }
-_PATTERNS = [(re.compile(pattern), fields) for pattern, fields in _FACTS.items()]
+_PATTERNS = [(compiled(pattern), fields) for pattern, fields in _FACTS.items()]
+_ANY_FACT = compiled("|".join(_FACTS))
+IDENTIFYING_FACTS = frozenset(("collector", "jdk", "cpus", "heap_max_bytes"))
+"""An application's own output is unlikely to pass for one of these."""
 _EXIT_PATTERNS = [
-    re.compile(pattern)
+    compiled(pattern)
     for pattern in (
         r" [\w -]+? +total (?:reserved \w+, committed )?(?P<heap_capacity_bytes>\d+K), used (?P<heap_used_bytes>\d+K)",
         r" ZHeap +used (?P<heap_used_bytes>\d+M), capacity (?P<heap_capacity_bytes>\d+M)",
@@ -56,12 +66,12 @@ _EXIT_PATTERNS = [
 def read_exit_line(message: str) -> dict[str, int]:
     """What a line adds to the fields of `JvmExited`."""
     found = next(filter(None, (pattern.match(" " + message.lstrip()) for pattern in _EXIT_PATTERNS)), None)
-    return {name: parse_size(size) for name, size in found.groupdict().items()} if found else {}
+    return {name: bytes_of(size) for name, size in found.groupdict().items()} if found else {}
 
 
 def read_header_line(message: str) -> dict[str, Any]:
     """The fields of `JvmStarted` that a line gives."""
-    for pattern, fields in _PATTERNS:
+    for pattern, fields in _PATTERNS if _ANY_FACT.match(message) else ():
         if found := pattern.match(message):
             return {name: convert(text) for (name, convert), text in zip(fields.items(), found.groups(), strict=True)}
     return {}

@@ -1,103 +1,149 @@
 """From log files, in any order, to the events of each JVM that wrote them."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
 from pathlib import Path
+from typing import cast
 
 from sim.errors import InputError
-from sim.events import Event, JvmStarted, Pause
-from sim.gclog.lines import read_lines
-from sim.gclog.parser import Parser
+from sim.events import Event, JvmStarted
+from sim.gclog.packed import PackedEvents
+from sim.gclog.reading import Stretch
+from sim.gclog.records import read_records
+from sim.gclog.text import name_of
+from sim.scenario.units import MB
 from sim.summary import Summary
 from sim.tally import Tally
 
-_CLOCK_SLACK_S = 1.0  # threads write their lines slightly out of order
-_EPOCH_S = 1e9  # a later time is a date, not an uptime
+_MOST_UNPACKED_EVENTS = 150_000  # about 200 MB at worst
 
 
 @dataclass(frozen=True)
 class GcLog:
     name: str
     collector: str | None
-    stretches: list[list[Event]]
+    """Of the longest stretch that names one."""
+    stretches: list[Sequence[Event]]
     """Unbroken runs of events. A restart of the JVM, or a missing file, begins another."""
     has_times: bool
     warnings: list[str]
+    flags: str = ""
+    """The logged JVM's switches and numeric flags, of the longest stretch. Only JDK 8 logs them."""
+    origins: list[datetime | None] = field(default_factory=list)
+    """For each stretch, the date at which `time_s` is 0, if the log has dates."""
+    headers: list[JvmStarted] = field(default_factory=list)
+    """For each stretch, what is known of its JVM, also when the stretch begins in mid-run."""
+    stretch_flags: list[str] = field(default_factory=list)
+
+    def only(self, index: int) -> "GcLog":
+        """One stretch as a log of its own."""
+        header, flags = self.headers[index], self.stretch_flags[index]
+        return replace(
+            self,
+            collector=header.collector or self.collector,
+            stretches=[self.stretches[index]],
+            flags=flags,
+            origins=[self.origins[index]],
+            headers=[header],
+            stretch_flags=[flags],
+        )
 
 
 def read_log(paths: Sequence[Path]) -> GcLog:
-    """Several files are the rotated parts of one log, or the logs of several starts."""
-    if not paths:
-        raise InputError("expected at least one GC log")
-    name, warnings = str(paths[0]), list[str]()
-    parts, collectors, has_times = [], set(), True
-    for path in paths:
-        parser = Parser()
-        events = list(parser.parse(read_lines(path, warnings)))
-        if not events:
-            raise InputError(f"{path}: no GC lines found; expected a UTF-8 log written with -Xlog:gc* (JDK 9 or later)")
-        if parser.unread_lines:
-            warnings.append(f"{path}: {parser.unread_lines} GC line(s) were cut off or not understood")
-        parts.append(events)
-        collectors |= {parser.reading.facts.get("collector")} - {None}
-        has_times &= parser.reading.has_times
-    if len(collectors) > 1:
-        raise InputError(
-            f"{name}: expected the logs of one collector, found {' and '.join(sorted(map(str, collectors)))}"
-        )
-    if "cms" in collectors:
-        raise InputError(f"{name}: a log of the CMS collector, which jvmsim does not model")
-    stretches: list[list[Event]] = []
-    for part in sorted(parts, key=lambda part: part[0].time_s):
-        _append(stretches, part, name, warnings)
-    if starts := sum(isinstance(stretch[0], JvmStarted) for stretch in stretches[1:]):
-        warnings.append(f"{name}: holds {starts + 1} starts of the JVM")
-    return GcLog(name, next(iter(collectors), None), [_from_launch(each) for each in stretches], has_times, warnings)
+    """Several files are the rotated parts of one log, or the logs of several starts. `-` is standard input."""
+    warnings: list[str] = []
+    about: list[Stretch] = []
+    stretches: list[Sequence[Event]] = []
+    for stretch, events in _stretches(paths, warnings):
+        room = _MOST_UNPACKED_EVENTS - sum(len(each) for each in stretches if isinstance(each, list))
+        about.append(stretch)
+        stretches.append(_stored(events, room))
+    by_length = [about[index] for index in sorted(range(len(about)), key=lambda index: -len(stretches[index]))]
+    return GcLog(
+        name=name_of(paths[0]),
+        collector=next((each.facts["collector"] for each in by_length if "collector" in each.facts), None),
+        stretches=stretches,
+        has_times=all(each.has_times for each in about),
+        warnings=warnings,
+        flags=by_length[0].flags,
+        origins=[each.origin for each in about],
+        headers=[each.header for each in about],
+        stretch_flags=[each.flags for each in about],
+    )
 
 
-def _append(stretches: list[list[Event]], part: list[Event], name: str, warnings: list[str]) -> None:
-    """Continue the last stretch with a file's events, leaving out those that an overlapping file had too."""
-    is_unbroken = False
-    if stretches:
-        seen = {_identity(event) for event in stretches[-1] if event.time_s >= part[0].time_s}
-        part = [event for event in part if _identity(event) not in seen]
-        missing = range(max(_gc_ids(stretches[-1]), default=-1) + 1, min(_gc_ids(part), default=0))
-        if missing:
-            warnings.append(f"{name}: GC({missing[0]}) to GC({missing[-1]}) are missing; is a rotated file left out?")
-        is_unbroken = not missing
-    for event in part:
-        if not is_unbroken or isinstance(event, JvmStarted) or event.time_s < stretches[-1][-1].time_s - _CLOCK_SLACK_S:
-            stretches.append([])
-        stretches[-1].append(event)
-        is_unbroken = True
+def _stored(events: Iterator[Event], room: int) -> Sequence[Event]:
+    """A list, unless there are too many."""
+    first = list(itertools.islice(events, max(room, 0) + 1))
+    if len(first) <= room:
+        return first
+    packed = PackedEvents(first)
+    del first
+    while batch := list(itertools.islice(events, 1024)):
+        packed.extend(batch)
+    return packed
 
 
-def _identity(event: Event) -> tuple[object, ...]:
-    return type(event), event.time_s, *(getattr(event, name, None) for name in ("gc_id", "name", "duration_s"))
-
-
-def _gc_ids(events: Iterable[Event]) -> Iterable[int]:
-    return (gc_id for event in events if (gc_id := getattr(event, "gc_id", None)) is not None)
-
-
-def _from_launch(stretch: list[Event]) -> list[Event]:
-    """Dates become seconds since the first record began."""
-    first = stretch[0]
-    origin_s = first.start_s if isinstance(first, Pause) else first.time_s
-    return [replace(event, time_s=event.time_s - origin_s) for event in stretch] if origin_s > _EPOCH_S else stretch
+def _stretches(paths: Sequence[Path], warnings: list[str]) -> Iterator[tuple[Stretch, Iterator[Event]]]:
+    """Each stretch that has events. They must be consumed before the next is asked for."""
+    records = itertools.chain.from_iterable(read_records(paths, warnings))
+    stretch, starts, count = Stretch(), 0, 0
+    for is_stretch, group in itertools.groupby(records, lambda record: type(record) is Stretch):
+        if is_stretch:
+            *_, stretch = cast(Iterator[Stretch], group)
+        else:
+            first = next(events := cast(Iterator[Event], group))
+            starts += isinstance(first, JvmStarted) or not count
+            count += 1
+            yield stretch, itertools.chain([first], events)
+    if starts > 1:
+        warnings.append(f"{name_of(paths[0])}: holds {starts} starts of the JVM")
+    elif count > 1 and not any("left out" in warning for warning in warnings):
+        warnings.append(f"{name_of(paths[0])}: its {count} stretches do not join up; the JVM may have been restarted")
 
 
 def summarise_log(log: GcLog) -> Summary:
     tally = Tally()
-    for stretch in log.stretches:
-        tally.begin_stretch()
-        for event in stretch:
-            tally(event)
-    summary = replace(tally.summary(), collector=log.collector)
+    for events in log.stretches:
+        _add_stretch(tally, events)
+    headers = log.headers if len(log.headers) == len(log.stretches) else []
+    return _summary(tally, log.name, headers, log.has_times, log.collector)
+
+
+def summarise_files(paths: Sequence[Path]) -> tuple[Summary, list[str]]:
+    """As `summarise_log(read_log(paths))` and its warnings, without keeping the events."""
+    tally, about, warnings = Tally(), [], list[str]()
+    for stretch, events in _stretches(paths, warnings):
+        about.append(stretch)
+        _add_stretch(tally, events)
+    headers, has_times = [each.header for each in about], all(each.has_times for each in about)
+    return _summary(tally, name_of(paths[0]), headers, has_times), warnings
+
+
+def _add_stretch(tally: Tally, events: Iterable[Event]) -> None:
+    tally.begin_stretch()
+    for event in events:
+        tally(event)
+
+
+def _summary(
+    tally: Tally, name: str, headers: Sequence[JvmStarted], has_times: bool, collector: str | None = None
+) -> Summary:
+    summary = tally.summary()
+    collectors = sorted({header.collector for header in headers if header.collector})
+    if len(collectors) > 1:
+        raise InputError(f"{name}: expected the logs of one collector, found {' and '.join(collectors)}")
+    summary = replace(summary, collector=next(iter(collectors), summary.collector or collector))
+    if headers:  # a rotated file of JDK 8 has a header, though the JVM did not start there
+        jvm = headers[-1]
+        heap_max_mb = summary.heap_max_mb or (jvm.heap_max_bytes and jvm.heap_max_bytes / MB)
+        summary = replace(summary, jdk=summary.jdk or jvm.jdk, heap_max_mb=heap_max_mb)
     if summary.collections and not summary.pauses:  # ZGC under plain -Xlog:gc
         summary = replace(
             summary, pauses=None, pause_total_ms=None, paused_percent=None, gc_active_ms=summary.gc_active_ms or None
         )
-    if not log.has_times:
+    if not has_times:
         summary = replace(summary, elapsed_s=None, gc_active_ms=None, paused_percent=None, allocation_mb_per_s=None)
     return summary

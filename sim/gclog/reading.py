@@ -1,78 +1,120 @@
-"""What the parser remembers between lines, and the form of a rule for one kind of line."""
+"""What the parsers remember between lines, and what they have read."""
 
-import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from sim.events import Event, Generation, Pause, PhaseTime
-from sim.gclog.lines import time_of
+from sim.events import Event, Generation, JvmStarted, PhaseTime
+from sim.gclog.lines import clock_in, date_in
 
-MS = r"(\d+[.,]\d+) ?ms$"
-SIZE = r"(\d+[BKMGT])"
+CLOCK_SLACK_S = 1.0  # threads write their lines slightly out of order
+_EPOCH_S = 1e9  # a later time is a date, not an uptime
+_MOST_OPEN = 1000  # collections whose last line never came are forgotten
 
 
 @dataclass
+class Stretch:
+    """Precedes an unbroken run of events. It fills in as their lines are read."""
+
+    facts: dict[str, Any] = field(default_factory=dict)
+    """Of the JVM that is writing: fields of `JvmStarted`."""
+    flags: str = ""
+    origin: datetime | None = None
+    has_times: bool = False
+    has_uptimes: bool = False
+
+    @property
+    def header(self) -> JvmStarted:
+        return JvmStarted(time_s=0, thread="main", **self.facts)
+
+
 class Collection:
     """What the lines before a collection's last one have told."""
 
-    details: dict[str, Any] = field(default_factory=dict)
-    regions: dict[str, tuple[int, int, int | None]] = field(default_factory=dict)
-    phases: list[PhaseTime] = field(default_factory=list)
+    __slots__ = ("details", "phases", "regions")
+
+    def __init__(self) -> None:
+        self.details: dict[str, Any] = {}
+        self.regions: dict[str, tuple[int, int, int | None]] = {}
+        self.phases: list[PhaseTime] = []
 
 
 class Reading:
     def __init__(self) -> None:
+        self.records: list[Event | Stretch] = []
+        """Read, and not yet handed on. The last one stays, since a later line may add to it."""
+        self.unread_lines = 0
+        self.missing_ids: list[range] = []
         self.decorators = ""
         self.gc_id = 0
         self.generation: Generation | None = None
-        self.has_times = False
-        self.facts: dict[str, Any] = {}
-        """Of the JVM that is writing: fields of `JvmStarted`."""
-        self.last_pause: Pause | None = None
+        self.collection = Collection()
         self.notes: dict[str, Any] = {}
         """Whatever a collector's lines tell outside any one collection."""
         self.unclosed: Callable[[], Iterable[Event]] | None = None
         """Ends a collection that has no last line of its own, once something else follows."""
-        self._open: dict[tuple[int, Generation | None], Collection] = {}
-        self._time_s = 0.0
+        self._others: dict[tuple[int, Generation | None], Collection] = {}
+        self.begin_stretch(Stretch())
 
-    @property
-    def now_s(self) -> float:
-        if (time_s := time_of(self.decorators)) is not None:
-            self._time_s, self.has_times = time_s, True
-        return self._time_s
+    def begin_stretch(self, stretch: Stretch) -> None:
+        self.stretch, self.facts = stretch, stretch.facts
+        self.records.append(stretch)
+        self.time_s = self._clock_s = self._zero_s = 0.0
+        self._timed_decorators: str | None = None
+        self._dates_to_seek = 2  # the first line may be cut off
 
-    @property
-    def collection(self) -> Collection:
-        return self._open.setdefault((self.gc_id, self.generation), Collection())
+    def begin_jvm(self, stretch: Stretch) -> None:
+        self.collection, self._others = Collection(), {}
+        self.begin_stretch(stretch)
+
+    def skip_gap(self) -> None:
+        """What follows is from the same JVM, for all that the log tells, but does not join on."""
+        self.begin_stretch(Stretch(dict(self.facts), self.stretch.flags))
+
+    def turn_to(self, gc_id: int, generation: Generation | None) -> None:
+        """Lines of several collections may alternate."""
+        left, others = self.collection, self._others
+        if left.details or left.regions or left.phases:
+            others[self.gc_id, self.generation], left = left, Collection()
+            if len(others) > _MOST_OPEN:
+                del others[next(iter(others))]
+        self.gc_id, self.generation = gc_id, generation
+        self.collection = others.pop((gc_id, generation), left)
 
     def close_collection(self) -> Collection:
-        return self._open.pop((self.gc_id, self.generation), Collection())
+        closed, self.collection = self.collection, Collection()
+        return closed
 
+    def now_s(self, lasted_s: float = 0.0) -> float:
+        """The time of this line of a unified log, which may end something that lasted."""
+        if (decorators := self.decorators) is not self._timed_decorators:
+            if (clock_s := clock_in(decorators)) is not None:
+                self.set_clock(clock_s, decorators, lasted_s)
+            self._timed_decorators = decorators
+        return self.time_s
 
-Handler = Callable[[Reading, re.Match[str]], Iterable[Event] | None]
+    def set_clock(self, clock_s: float, stamps: str, lasted_s: float = 0.0) -> None:
+        """Uptimes stay as they are. Dates become seconds since the stretch's first record began."""
+        if clock_s < self._clock_s - CLOCK_SLACK_S:
+            self.skip_gap()
+        if clock_s > _EPOCH_S:
+            if not self.stretch.has_times:
+                self._zero_s = clock_s - lasted_s
+            elif not self._zero_s:  # a damaged line has lost its uptime
+                return
+            self.time_s = round(clock_s - self._zero_s, 6)
+        else:
+            self.time_s = clock_s
+        self._clock_s = clock_s
+        if self._dates_to_seek:
+            self._find_origin(stamps)
 
-
-@dataclass(frozen=True)
-class Rule:
-    first_words: list[str]
-    pattern: re.Pattern[str]
-    handler: Handler
-    collector: str | None
-    """The only collector that writes such a line."""
-
-
-class Rules(list[Rule]):
-    def __init__(self, collector: str | None = None) -> None:
-        super().__init__()
-        self._collector = collector
-
-    def line(self, first_words: str, pattern: str) -> Callable[[Handler], Handler]:
-        """Decorates the handler of lines that start with one of the words and match the pattern."""
-
-        def add(handler: Handler) -> Handler:
-            self.append(Rule(first_words.split(), re.compile(pattern), handler, self._collector))
-            return handler
-
-        return add
+    def _find_origin(self, stamps: str) -> None:
+        self._dates_to_seek -= 1
+        self.stretch.has_times, self.stretch.has_uptimes = True, not self._zero_s
+        with suppress(OverflowError, ValueError, OSError):
+            date = date_in(stamps) or (datetime.fromtimestamp(self._clock_s, UTC) if self._zero_s else None)
+            if date and not self.stretch.origin:
+                self.stretch.origin = date - timedelta(seconds=self.time_s)

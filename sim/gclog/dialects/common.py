@@ -1,8 +1,8 @@
 """The lines that all collectors share."""
 
-import math
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 from sim.events import (
@@ -14,98 +14,90 @@ from sim.events import (
     Pause,
     PhaseEnded,
     PhaseStarted,
-    PhaseTime,
-    Space,
 )
-from sim.gclog.lines import number
-from sim.gclog.reading import MS, Reading, Rules
+from sim.gclog.lines import MS, number
+from sim.gclog.reading import Reading
+from sim.gclog.rules import Rules
 from sim.scenario.units import KB, MB
 
 Line = tuple[float, str, str]
 """Time, tags and message."""
 
 RULES = Rules()
-PAUSE = rf"Pause (.+?)(?: (\d+)M->(\d+)M\((\d+)M\))? {MS}"
+# A title has no digit but that of "G1".
+PAUSE = rf"Pause (\D++(?:(?<=G)1\D++)*+)(?:(\d+)M->(\d+)M\((\d+)M\) )?{MS}"
 _BRACKETED = re.compile(r"\(((?:[^()]|\(\))*)\)")
 
 
-def pause_fields(reading: Reading, found: re.Match[str]) -> tuple[dict[str, Any], list[str]]:
-    """The fields of `Pause` that a line matching `PAUSE` gives, and the words that it has in brackets."""
-    title, *heap_mb, duration_ms = found.groups()
-    notes, collection = _BRACKETED.findall(title), reading.collection
-    sizes = zip(("heap_before_bytes", "heap_after_bytes", "heap_capacity_bytes"), heap_mb, strict=True)
-    fields: dict[str, Any] = {
-        "time_s": reading.now_s,
+@lru_cache(maxsize=256)
+def split_title(title: str) -> tuple[str, tuple[str, ...]]:
+    """A pause's name, and the words that follow it in brackets."""
+    return title.partition(" (")[0].strip(), tuple(_BRACKETED.findall(title))
+
+
+def pause_fields(reading: Reading, found: re.Match[str]) -> dict[str, Any]:
+    """Closes the collection, and returns the fields of `Pause` that it and a line matching `PAUSE` give."""
+    title, before_mb, after_mb, capacity_mb, duration_ms = found.groups()
+    name, notes = split_title(title)
+    duration_s, collection = number(duration_ms) / 1e3, reading.close_collection()
+    reading.notes["in_pause"] = False
+    fields = {
+        "time_s": reading.now_s(duration_s),
         "gc_id": reading.gc_id,
-        "generation": reading.generation,
-        "name": title.partition(" (")[0],
+        "name": name,
         "cause": notes[0] if notes else None,
-        "duration_s": number(duration_ms) / 1e3,
+        "duration_s": duration_s,
         "phases": tuple(collection.phases),
+        **collection.details,
     }
-    fields |= {name: int(mb) * MB for name, mb in sizes if mb} | collection.details
-    return fields | _spaces_from_regions(reading, fields.get("heap_before_bytes", 0)), notes
-
-
-def _spaces_from_regions(reading: Reading, before_bytes: int) -> dict[str, Space]:
-    counts = dict(reading.collection.regions)
-    archive = counts.pop("archive", (0, 0, None))
-    if counts.keys() != {"eden", "survivor", "old", "humongous"}:
-        return {}
-    counts["old"] = (counts["old"][0] + archive[0], counts["old"][1] + archive[1], None)
-    regions = sum(before for before, _, _ in counts.values())
-    # Without a header, the size follows from the occupancy: it is a power of two, and most regions are full.
-    size = reading.facts.get("region_bytes") or MB << max(
-        0, round(math.log2(max(before_bytes, 1) / MB / max(regions, 1)))
-    )
-    return {
-        name: Space(before * size, after * size, None if target is None else target * size)
-        for name, (before, after, target) in counts.items()
-    }
-
-
-@RULES.line("Pause", PAUSE)
-def _pause(reading: Reading, found: re.Match[str]) -> Iterator[Event]:
-    fields, _ = pause_fields(reading, found)
-    reading.close_collection()
-    if (inner := reading.last_pause) and (inner.name, inner.gc_id) == ("Full", reading.gc_id + 1):
-        fields["duration_s"] = max(0.0, fields["duration_s"] - inner.duration_s)  # JDK 11 nests one in the other
-    if fields["cause"] == "Ergonomics":
-        reading.facts.setdefault("collector", "parallel")
-    reading.last_pause = Pause(**fields)
-    yield reading.last_pause
+    if before_mb:
+        fields["heap_before_bytes"] = int(before_mb) * MB
+        fields["heap_after_bytes"] = int(after_mb) * MB
+        fields["heap_capacity_bytes"] = int(capacity_mb) * MB
+    return fields
 
 
 @RULES.line("Pause", r"Pause (?:(?!\dM).)*[A-Za-z)]$")
 def _pause_opens(reading: Reading, found: re.Match[str]) -> None:
-    """Its last line says it all again."""
+    """Its last line says it all again, if it comes."""
+    reading.notes["in_pause"] = True
 
 
-@RULES.line("Phase", rf"Phase \d: (.+) {MS}")
-def pause_phase(reading: Reading, found: re.Match[str]) -> None:
-    reading.collection.phases.append(PhaseTime(found[1], number(found[2]) / 1e3))
+@RULES.line("User", r"User=(\d+[.,]\d+)s Sys=(\d+[.,]\d+)s", lambda found: number(found[1]) + number(found[2]))
+def _cpu(reading: Reading, cpu_s: float) -> None:
+    """This line follows its pause, which nobody has been handed yet."""
+    pause = reading.records[-1] if reading.records else None
+    if isinstance(pause, Pause) and pause.cpu_s is None and pause.gc_id - reading.gc_id in (0, 1):
+        object.__setattr__(pause, "cpu_s", cpu_s)
 
 
-@RULES.line("Using", r"Using (\d+) workers of \d+ for (?:evacuation|full)")
-def _workers(reading: Reading, found: re.Match[str]) -> None:
-    reading.collection.details["workers"] = int(found[1])
+RULES.phase("Phase", rf"Phase \d: (.+) {MS}")
 
 
-@RULES.line("Metaspace:", r"Metaspace: \S+?->(\d+)K")
-def _metaspace(reading: Reading, found: re.Match[str]) -> None:
-    reading.collection.details["metaspace_bytes"] = int(found[1]) * KB
+@RULES.detail("Using", r"Using (\d+) workers of \d+ for (?:evacuation|full)")
+def _workers(found: re.Match[str]) -> dict[str, int]:
+    return {"workers": int(found[1])}
 
 
-@RULES.line("To-space Promotion", r"To-space exhausted|Promotion failed")
-def _copying_failed(reading: Reading, found: re.Match[str]) -> None:
-    reading.collection.details["evacuation_failed"] = True
+@RULES.detail("Metaspace:", r"Metaspace: [^ >]+>(\d+)K")
+def _metaspace(found: re.Match[str]) -> dict[str, int]:
+    return {"metaspace_bytes": int(found[1]) * KB}
 
 
-@RULES.line("Concurrent", rf"(Concurrent [^(\d]+?)(?: \(.*\))? {MS}")
-def concurrent_phase(reading: Reading, found: re.Match[str]) -> Iterator[Event]:
+@RULES.detail("To-space Promotion", r"To-space exhausted|Promotion failed")
+def _copying_failed(found: re.Match[str]) -> dict[str, bool]:
+    return {"evacuation_failed": True}
+
+
+@RULES.line("Concurrent", rf"(Concurrent [^(\d]+)(?: \(.*\))? {MS}")
+def _concurrent_phase(reading: Reading, found: re.Match[str]) -> Iterator[Event]:
     duration_s = number(found[2]) / 1e3
     yield PhaseEnded(
-        time_s=reading.now_s, gc_id=reading.gc_id, name=found[1], duration_s=duration_s, generation=reading.generation
+        time_s=reading.now_s(duration_s),
+        gc_id=reading.gc_id,
+        name=found[1],
+        duration_s=duration_s,
+        generation=reading.generation,
     )
 
 

@@ -1,13 +1,17 @@
 """G1's lines."""
 
+import math
 import re
 from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
 
-from sim.events import CycleEnded, CycleStarted, Event, JvmExited, Pause
+from sim.events import CycleEnded, CycleStarted, Event, JvmExited, Pause, Space
 from sim.gclog.dialects import common
-from sim.gclog.dialects.common import PAUSE, Line, pause_fields
-from sim.gclog.lines import number
-from sim.gclog.reading import MS, Reading, Rules
+from sim.gclog.dialects.common import PAUSE, Line, pause_fields, split_title
+from sim.gclog.lines import MS, number
+from sim.gclog.reading import Reading
+from sim.gclog.rules import Rules
 from sim.scenario.units import KB, MB
 
 RULES = Rules("g1")
@@ -15,26 +19,61 @@ _KINDS = ("Normal", "Concurrent Start", "Prepare Mixed", "Mixed", "Concurrent En
 _BEFORE_JDK_11 = {"Young": "Young (Normal)", "Initial Mark": "Young (Concurrent Start)", "Mixed": "Young (Mixed)"}
 
 
-@RULES.line("Pause", rf"(?=.*\((?:G1 |{'|'.join(_KINDS)})){PAUSE}")
-def _pause(reading: Reading, found: re.Match[str]) -> Iterator[Event]:
-    fields, notes = pause_fields(reading, found)
-    name = fields["name"]
-    name = f"{name} ({notes.pop(0)})" if notes and notes[0] in _KINDS else _BEFORE_JDK_11.get(name, name)
-    causes = [note for note in notes if not note.startswith("Evacuation Failure")]
-    fields |= {"name": name, "cause": causes[0] if causes else None}
-    fields.setdefault("evacuation_failed", len(causes) < len(notes))
-    reading.close_collection()
+Counts = tuple[int, int, int | None]
+"""Regions before and after a pause, and the target for the next."""
+
+
+@RULES.line("Pause", rf"(?=Pause [^(]++\((?:G1 |{'|'.join(_KINDS)})){PAUSE}")
+def read_pause(reading: Reading, found: re.Match[str]) -> Iterator[Event]:
+    regions = reading.collection.regions
+    fields = pause_fields(reading, found)
+    fields.update(_title_fields(found[1]))
+    _add_spaces(fields, regions, reading)
     yield Pause(**fields)
 
 
-@RULES.line("Eden Survivor Old Archive Humongous", r"(\w+) regions: (\d+)->(\d+)(?:\((\d+)\))?")
-def _regions(reading: Reading, found: re.Match[str]) -> None:
-    reading.collection.regions[found[1].lower()] = (int(found[2]), int(found[3]), int(found[4]) if found[4] else None)
+@lru_cache(maxsize=256)
+def _title_fields(title: str) -> dict[str, Any]:
+    name, notes = split_title(title)
+    if notes and notes[0] in _KINDS:
+        name, notes = f"{name} ({notes[0]})", notes[1:]
+    causes = [note for note in notes if not note.startswith("Evacuation Failure")]
+    fields: dict[str, Any] = {"name": _BEFORE_JDK_11.get(name, name), "cause": causes[0] if causes else None}
+    return fields | {"evacuation_failed": True} if len(causes) < len(notes) else fields
 
 
-RULES.line("Pre Merge Evacuate Post Other:", rf"((?:\w+ )*(?:Collection Set|Heap Roots)|Other): {MS}")(
-    common.pause_phase
-)
+def _add_spaces(fields: dict[str, Any], regions: dict[str, Counts], reading: Reading) -> None:
+    if archive := regions.pop("archive", None):
+        old = regions.get("old", (0, 0, None))
+        regions["old"] = (old[0] + archive[0], old[1] + archive[1], None)
+    if len(regions) == 4:
+        region_bytes = reading.facts.get("region_bytes") or _region_bytes(fields.get("heap_before_bytes", 0), regions)
+        for name, counts in regions.items():
+            fields[name] = _space(counts, region_bytes)
+
+
+def _region_bytes(used_bytes: int, regions: dict[str, Counts]) -> int:
+    """Without a header, the size follows from the occupancy: it is a power of two, and most regions are full."""
+    count = sum(before for before, _, _ in regions.values())
+    return MB << max(0, round(math.log2(max(used_bytes, 1) / MB / max(count, 1))))
+
+
+@lru_cache(maxsize=4096)
+def _space(counts: Counts, region_bytes: int) -> Space:
+    before, after, target = counts
+    return Space(before * region_bytes, after * region_bytes, None if target is None else target * region_bytes)
+
+
+def _counts(found: re.Match[str]) -> tuple[str, Counts]:
+    return found[1].lower(), (int(found[2]), int(found[3]), int(found[4]) if found[4] else None)
+
+
+@RULES.line("Eden Survivor Old Archive Humongous", r"(\w+) regions: (\d+)->(\d+)(?:\((\d+)\))?", _counts)
+def _regions(reading: Reading, space: tuple[str, Counts]) -> None:
+    reading.collection.regions[space[0]] = space[1]
+
+
+RULES.phase("Pre Merge Evacuate Post Other:", rf"([\w ]*(?:Collection Set|Heap Roots)|Other): {MS}")
 
 
 @RULES.line("Concurrent", r"Concurrent Mark Abort")
@@ -46,11 +85,11 @@ def _abort(reading: Reading, found: re.Match[str]) -> None:
 def _cycle(reading: Reading, found: re.Match[str]) -> Iterator[Event]:
     name, gc_id = "Concurrent Mark Cycle" if found[1] == "Concurrent Cycle" else found[1], reading.gc_id
     if found[2] is None:
-        yield CycleStarted(time_s=reading.now_s, gc_id=gc_id, name=name)
+        yield CycleStarted(time_s=reading.now_s(), gc_id=gc_id, name=name)
     else:
         aborted = reading.notes.get("aborted") == gc_id
         yield CycleEnded(
-            time_s=reading.now_s, gc_id=gc_id, name=name, duration_s=number(found[2]) / 1e3, aborted=aborted
+            time_s=reading.now_s(), gc_id=gc_id, name=name, duration_s=number(found[2]) / 1e3, aborted=aborted
         )
 
 

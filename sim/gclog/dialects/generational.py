@@ -1,12 +1,15 @@
 """The lines of Serial and Parallel."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
-from sim.events import JvmExited, JvmStarted, Pause, Space
-from sim.gclog.dialects import common
-from sim.gclog.dialects.common import Line
-from sim.gclog.reading import MS, Reading, Rules
+from sim.events import Event, JvmExited, JvmStarted, Pause, Space
+from sim.gclog.dialects import common, g1
+from sim.gclog.dialects.common import PAUSE, Line, pause_fields
+from sim.gclog.lines import MS
+from sim.gclog.reading import Reading
+from sim.gclog.rules import Rules
 from sim.scenario.units import KB
 
 RULES = Rules()
@@ -14,26 +17,60 @@ _CHANGE = r"(\d+)K(?:\(\d+K\))?->(\d+)K\((\d+)K\)"
 _COLLECTORS = {"DefNew": "serial", "PSYoungGen": "parallel", "ParNew": "cms"}
 
 
-def _space(*kilobytes: str) -> Space:
-    return Space(*(int(each) * KB for each in kilobytes))
+def _space(before_kb: str, after_kb: str, capacity_kb: str | None = None) -> Space:
+    return Space(int(before_kb) * KB, int(after_kb) * KB, int(capacity_kb) * KB if capacity_kb else None)
+
+
+@RULES.line("Pause", PAUSE)
+def _pause(reading: Reading, found: re.Match[str]) -> Iterable[Event] | None:
+    """Any pause whose title does not name its collector."""
+    if reading.facts.get("collector") == "g1":
+        return g1.read_pause(reading, found)
+    pause = Pause(**pause_fields(reading, found))
+    if pause.cause == "Ergonomics":
+        reading.facts.setdefault("collector", "parallel")
+    inner = reading.records[-1] if reading.records else None
+    if isinstance(inner, Pause) and inner.gc_id == pause.gc_id + 1 and inner.name == "Full":
+        reading.records.pop()
+        return _unnested(pause, inner)
+    return (pause,)
+
+
+def _unnested(young: Pause, full: Pause) -> Iterator[Pause]:
+    """JDK 11's Serial logs a full pause inside the young one that gave up. Later JDKs log one after the other."""
+    yield replace(
+        young,
+        time_s=max(0.0, full.start_s),
+        duration_s=max(0.0, young.duration_s - full.duration_s),
+        heap_after_bytes=full.heap_before_bytes,
+        eden=None,
+        survivor=None,
+        old=None,
+    )
+    yield replace(full, eden=young.eden, survivor=young.survivor, old=young.old, metaspace_bytes=young.metaspace_bytes)
 
 
 @RULES.line("DefNew: PSYoungGen: ParNew:", rf"(\w+): {_CHANGE}(?: Eden: {_CHANGE} From: {_CHANGE})?")
 def _young(reading: Reading, found: re.Match[str]) -> None:
     reading.facts.setdefault("collector", _COLLECTORS[found[1]])
+    details = reading.collection.details
     if found[5]:
-        eden, survivor = _space(*found.groups()[4:7]), _space(*found.groups()[7:])
+        details["eden"], details["survivor"] = _space(*found.group(5, 6, 7)), _space(*found.group(8, 9, 10))
     else:  # before JDK 14, only the generation as a whole
-        eden, survivor = _space(found[2], "0"), _space("0", found[3])
-    reading.collection.details |= {"eden": eden, "survivor": survivor}
+        details["eden"], details["survivor"] = _space(found[2], "0"), _space("0", found[3])
 
 
-@RULES.line("Tenured: ParOldGen:", rf"\w+: {_CHANGE}")
+@RULES.line("Tenured: ParOldGen: PSOldGen:", rf"\w+: {_CHANGE}")
 def _old(reading: Reading, found: re.Match[str]) -> None:
     reading.collection.details["old"] = _space(*found.groups())
 
 
-RULES.line("Marking Summary Compaction", rf"(\w+ Phase) {MS}")(common.pause_phase)
+@RULES.line("CMS: Concurrent", r"CMS: |Concurrent (?:Sweep|Abortable Preclean)$")
+def _cms(reading: Reading, found: re.Match[str]) -> None:
+    reading.facts["collector"] = "cms"
+
+
+RULES.phase("Marking Summary Compaction", rf"(\w+ Phase) {MS}")
 
 
 class Writer(common.Writer):

@@ -8,6 +8,7 @@ from sim.events import (
     CycleEnded,
     CycleStarted,
     Event,
+    Generation,
     JvmExited,
     JvmStarted,
     Paced,
@@ -18,13 +19,15 @@ from sim.events import (
 )
 from sim.gc.shenandoah.heuristics import EVACUATION_RESERVE
 from sim.gclog.dialects import common
-from sim.gclog.dialects.common import Line, milliseconds, pause_fields
-from sim.gclog.lines import number
-from sim.gclog.reading import MS, SIZE, Reading, Rules
-from sim.scenario.units import KB, MB, parse_size
+from sim.gclog.dialects.common import Line, milliseconds, pause_fields, split_title
+from sim.gclog.lines import MS, SIZE, bytes_of, number
+from sim.gclog.reading import Reading
+from sim.gclog.rules import Rules
+from sim.scenario.units import KB, MB
 
 RULES = Rules("shenandoah")
 _NAME = "Concurrent Cycle"
+_GENERATIONS: dict[str, Generation | None] = {"Young": "young", "Old": "old", "Global": None}
 
 
 def _in_cycle(reading: Reading, began_s: float) -> Iterator[Event]:
@@ -33,7 +36,7 @@ def _in_cycle(reading: Reading, began_s: float) -> Iterator[Event]:
     if not reading.unclosed:
         notes["began_s"] = began_s
         yield CycleStarted(time_s=began_s, gc_id=reading.gc_id, name=_NAME, cause=notes.pop("trigger", None))
-    reading.unclosed = partial(_end_cycle, reading, reading.gc_id, reading.now_s)
+    reading.unclosed = partial(_end_cycle, reading, reading.gc_id, reading.time_s)
 
 
 def _end_cycle(reading: Reading, gc_id: int, now_s: float) -> Iterator[Event]:
@@ -67,25 +70,33 @@ def _traced(reading: Reading, gc_id: int, now_s: float, after_bytes: int) -> Ite
 
 def _size(text: str) -> int:
     """The log rounds down."""
-    return parse_size(text) + parse_size(f"1{text[-1]}") // 2
+    return bytes_of(text) + bytes_of(f"1{text[-1]}") // 2
+
+
+def _read_pause(reading: Reading, found: re.Match[str]) -> Pause:
+    fields = pause_fields(reading, found)
+    if fields["cause"] in _GENERATIONS:  # in generational mode, the first brackets name the generation
+        generation, *causes = split_title(found[1])[1]
+        fields |= {"generation": _GENERATIONS[generation], "cause": causes[0] if causes else None}
+        reading.facts["generational"] = True
+    return Pause(**fields)
 
 
 @RULES.line("Pause", rf"(?=Pause (?:Init |Final (?:Mark|Update|Roots|Evac))){common.PAUSE}")
 def _cycle_pause(reading: Reading, found: re.Match[str]) -> Iterator[Event]:
-    pause = Pause(**pause_fields(reading, found)[0])
-    reading.close_collection()
+    pause = _read_pause(reading, found)
     yield from _in_cycle(reading, pause.start_s)
     notes = reading.notes
     if pause.name == "Init Mark" and "free_bytes" in notes:
         notes["start"] = (pause.start_s, notes.pop("free_bytes"))
-    notes["completed"] = pause.name.startswith("Final") and (pause.name != "Final Mark" or "chosen_bytes" not in notes)
+    has_more_to_do = pause.name == "Final Mark" and "chosen_bytes" in notes and pause.generation != "old"
+    notes["completed"] = pause.name.startswith("Final") and not has_more_to_do
     yield pause
 
 
 @RULES.line("Pause", rf"(?=Pause Degenerated){common.PAUSE}")
 def _degenerated(reading: Reading, found: re.Match[str]) -> Iterator[Event]:
-    pause = Pause(**pause_fields(reading, found)[0])
-    reading.close_collection()
+    pause = _read_pause(reading, found)
     reading.notes.setdefault("start", (pause.start_s, reading.notes.get("free_bytes", 0)))
     yield from _traced(reading, pause.gc_id, pause.time_s, pause.heap_after_bytes or 0)
     yield pause
@@ -96,7 +107,8 @@ def _degenerated(reading: Reading, found: re.Match[str]) -> Iterator[Event]:
     rf"(Concurrent (?:[a-z][a-z ]*?|Final Roots|Init Update Refs))(?: \(.*\))?(?: \d+M->(\d+)M\((\d+)M\))? {MS}",
 )
 def _phase(reading: Reading, found: re.Match[str]) -> Iterator[Event]:
-    now_s, duration_s = reading.now_s, number(found[4]) / 1e3
+    duration_s = number(found[4]) / 1e3
+    now_s = reading.now_s(duration_s)
     yield from _in_cycle(reading, now_s - duration_s)
     if found[2]:
         reading.notes |= {"used_bytes": int(found[2]) * MB, "capacity_bytes": int(found[3]) * MB}
@@ -105,7 +117,7 @@ def _phase(reading: Reading, found: re.Match[str]) -> Iterator[Event]:
     yield PhaseEnded(time_s=now_s, gc_id=reading.gc_id, name=found[1], duration_s=duration_s)
 
 
-@RULES.line("Trigger:", r"Trigger: (?:.*[Rr]equest \((.*)\)|([A-Za-z ]+))")
+@RULES.line("Trigger: Trigger", r"Trigger(?: \(\w+\))?: (?:.*[Rr]equest \((.*)\)|([A-Za-z ]+))")
 def _trigger(reading: Reading, found: re.Match[str]) -> None:
     reading.notes["trigger"] = found[1] or found[2].strip()
 
@@ -128,7 +140,7 @@ def _collection_set(reading: Reading, found: re.Match[str]) -> None:
 
 @RULES.line("0", r"(\d+) of +\d+ ms \(.*\): <average non-zero>")
 def _paced(reading: Reading, found: re.Match[str]) -> Iterator[Event]:
-    yield Paced(time_s=reading.now_s, duration_s=int(found[1]) / 1e3)
+    yield Paced(time_s=reading.now_s(), duration_s=int(found[1]) / 1e3)
 
 
 def _written(size_bytes: float) -> str:

@@ -15,26 +15,36 @@ from sim.events import (
     Traced,
 )
 from sim.gclog.dialects import common
-from sim.gclog.dialects.common import Line, milliseconds, pause_fields
-from sim.gclog.lines import number
-from sim.gclog.reading import MS, Reading, Rules
+from sim.gclog.dialects.common import Line, milliseconds, split_title
+from sim.gclog.lines import MS, compiled, number
+from sim.gclog.reading import Reading
+from sim.gclog.rules import Rules
 from sim.scenario.units import MB
 
 RULES = Rules("zgc")
 _CHANGE = r"(\d+)M\(\d+%\)->(\d+)M\(\d+%\)"
+_MEGABYTES = compiled(r" (-?\d+)M")
 _ROWS = {"Reclaimed": "reclaimed_bytes", "Promoted": "promoted_bytes", "Compacted": "copied_bytes"}
 
 
 @RULES.line("Pause", rf"(?=Pause (?:Mark Start|Mark End|Relocate Start)){common.PAUSE}")
 def _pause(reading: Reading, found: re.Match[str]) -> Iterator[Event]:
-    fields, _ = pause_fields(reading, found)
-    yield Pause(**{name: fields[name] for name in ("time_s", "gc_id", "generation", "name", "cause", "duration_s")})
+    (name, notes), duration_s = split_title(found[1]), number(found[5]) / 1e3
+    reading.notes["in_pause"] = False
+    yield Pause(
+        time_s=reading.now_s(duration_s),
+        gc_id=reading.gc_id,
+        generation=reading.generation,
+        name=name,
+        cause=notes[0] if notes else None,
+        duration_s=duration_s,
+    )
 
 
 @RULES.line("Garbage Minor Major", rf"(\w+ Collection) \((.*?)\)(?:( Aborted)| {_CHANGE}(?: (\d+[.,]\d+)s)?)?$")
 def _collection(reading: Reading, found: re.Match[str]) -> Iterator[Event]:
     name, cause, aborted, before_mb, after_mb, seconds = found.groups()
-    now_s, gc_id = reading.now_s, reading.gc_id
+    now_s, gc_id = reading.now_s(), reading.gc_id
     if not (aborted or before_mb):
         reading.collection.details["began_s"] = now_s
         yield CycleStarted(time_s=now_s, gc_id=gc_id, name=name, cause=cause)
@@ -63,7 +73,7 @@ def _traced(reading: Reading, duration_s: float, before_bytes: int, after_bytes:
     told = reading.close_collection().details
     if "live_bytes" in told and "reclaimed_bytes" in told:
         yield Traced(
-            time_s=reading.now_s,
+            time_s=reading.now_s(),
             gc_id=reading.gc_id,
             generation=reading.generation,
             duration_s=duration_s,
@@ -78,32 +88,31 @@ def _traced(reading: Reading, duration_s: float, before_bytes: int, after_bytes:
         )
 
 
-@RULES.line("Live:", r"Live: +- +(\d+)M")
-def _live(reading: Reading, found: re.Match[str]) -> None:
-    reading.collection.details["live_bytes"] = int(found[1]) * MB + MB // 2  # the log rounds down
+@RULES.detail("Live:", r"Live: +- +(\d+)M")
+def _live(found: re.Match[str]) -> dict[str, int]:
+    return {"live_bytes": int(found[1]) * MB + MB // 2}  # the log rounds down
 
 
-@RULES.line("Reclaimed: Promoted: Compacted:", r"(\w+): .*\dM \(-?\d+%\)")
-def _statistics_row(reading: Reading, found: re.Match[str]) -> None:
-    details, sizes_mb = reading.collection.details, re.findall(r"(-?\d+)M", found.string)
-    details[_ROWS[found[1]]] = int(sizes_mb[-1]) * MB
-    if found[1] == "Reclaimed":
-        details["emptied_bytes"] = int(sizes_mb[0]) * MB
+@RULES.detail("Reclaimed: Promoted: Compacted:", r"(\w+):.* -?\d+M \(-?\d+%\)")
+def _statistics_row(found: re.Match[str]) -> dict[str, int]:
+    sizes_mb = _MEGABYTES.findall(found.string)
+    details = {_ROWS[found[1]]: int(sizes_mb[-1]) * MB}
+    return details | {"emptied_bytes": int(sizes_mb[0]) * MB} if found[1] == "Reclaimed" else details
 
 
-@RULES.line("Small", r"Small Pages: .* Relocated: (\d+)M")
-def _relocated(reading: Reading, found: re.Match[str]) -> None:
-    reading.collection.details["copied_bytes"] = int(found[1]) * MB
+@RULES.detail("Small", r"Small Pages: .* Relocated: (\d+)M")
+def _relocated(found: re.Match[str]) -> dict[str, int]:
+    return {"copied_bytes": int(found[1]) * MB}
 
 
-@RULES.line("Using", r"Using tenuring threshold: (\d+)")
-def _tenuring(reading: Reading, found: re.Match[str]) -> None:
-    reading.collection.details["tenuring_threshold"] = int(found[1])
+@RULES.detail("Using", r"Using tenuring threshold: (\d+)")
+def _tenuring(found: re.Match[str]) -> dict[str, int]:
+    return {"tenuring_threshold": int(found[1])}
 
 
 @RULES.line("Allocation", rf"Allocation Stall \(.*\) {MS}")
 def _stall(reading: Reading, found: re.Match[str]) -> Iterator[Event]:
-    yield Stall(time_s=reading.now_s, duration_s=number(found[1]) / 1e3)
+    yield Stall(time_s=reading.now_s(), duration_s=number(found[1]) / 1e3)
 
 
 class Writer(common.Writer):

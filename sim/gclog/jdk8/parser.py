@@ -1,0 +1,173 @@
+"""From JDK 8's text to events. A record may span many lines, and other threads write into the middle of it."""
+
+import itertools
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from sim.events import Event, Pause
+from sim.gclog.jdk8.g1 import G1, SIZE
+from sim.gclog.jdk8.generational import Generations
+from sim.gclog.jdk8.header import read_header
+from sim.gclog.lines import bytes_of, compiled, date_in, number
+from sim.gclog.reading import Reading
+from sim.scenario.units import KB
+
+_OPENING = compiled(
+    r"\[(?:(Full) GC|GC (pause|remark|cleanup)|GC(?= ?[(\[\d\n]|--|Adaptive))"
+    r"(?:--)?(?: ?\(([A-Z_](?:[^()\n]|\(\))*)\))?"
+)
+_SECONDS = r", (\d+[.,]\d+) secs\]"
+_CLOSING = compiled(_SECONDS)
+_HEAP = compiled(rf" (?<!: ){SIZE}->{SIZE}\({SIZE}\)(?:,? \[[^\[\]]*\])?{_SECONDS}")
+_CONCURRENT = compiled(rf"\[GC concurrent-([a-z-]+)(?:{_SECONDS}|[^\]\n]*\])")
+_CPU = compiled(r"\[Times: user=(\d+[.,]\d+) sys=(\d+[.,]\d+)")
+_METASPACE = compiled(r"\[Metaspace: \d+K->(\d+)K")
+_THRESHOLD = compiled(r"new threshold (\d+)")
+_UPTIME = compiled(r"(?:^|[ \])])(\d+[.,]\d{3}): ")
+_NAMES = {"remark": "Remark", "cleanup": "Cleanup"}
+_SIGNS = {"[PS": "parallel", "[ParNew": "cms", "CMS": "cms", "[DefNew": "serial", "[Tenured": "serial"}
+_STAMP_CHARS = 100
+_LONGEST_RECORD_CHARS = 1 << 20
+
+
+class Jdk8Parser:
+    def __init__(self, reading: Reading) -> None:
+        self._reading = reading
+        self._text = ""  # from the last record's first line on, since more of it may follow
+        self._is_launch = False
+        self._begin_jvm()
+
+    def _begin_jvm(self) -> None:
+        self._ids = itertools.count()
+        self._g1, self._generations = G1(self._ids.__next__), Generations()
+
+    def feed(self, text: str) -> None:
+        text = self._text + text
+        openings = list(_OPENING.finditer(text))
+        kept_from = _stamps_start(text, openings[-1].start()) if openings else 0
+        if len(text) - kept_from > _LONGEST_RECORD_CHARS:
+            kept_from = len(text)
+        self._text = text[kept_from:]
+        self._read(text[:kept_from], [opening for opening in openings if opening.start() < kept_from])
+
+    def finish(self) -> None:
+        text, self._text = self._text, ""
+        self._read(text, list(_OPENING.finditer(text)))
+        self._note_launch()
+
+    def _read(self, text: str, openings: list[re.Match[str]]) -> None:
+        ends = [*(opening.start() for opening in openings), len(text)]
+        self._read_between(text[: ends[0]])
+        for opening, end in zip(openings, ends[1:], strict=True):
+            start = opening.start()
+            times = _CPU.search(text, start, end)
+            record = text[start : times.start() if times else end]
+            self._read_record(opening, text[_stamps_start(text, start) : start], record, times)
+            self._read_between(text[times.end() : end] if times else record, seeks_concurrent=bool(times))
+
+    def _read_between(self, text: str, seeks_concurrent: bool = True) -> None:
+        reading = self._reading
+        if seeks_concurrent and "[" in text:
+            self._read_concurrent(text)
+            reading.unread_lines += text.count("[Times: ")  # the end of a record whose start is cut off
+        if stretch := read_header(text):
+            if self._is_launch or "GC log file created" in text:  # each rotated file repeats the header
+                reading.facts |= stretch.facts
+                reading.stretch.flags = stretch.flags or reading.stretch.flags
+            else:
+                reading.begin_jvm(stretch)
+                self._begin_jvm()
+                self._is_launch = True
+
+    def _read_concurrent(self, text: str) -> None:
+        for found in _CONCURRENT.finditer(text):
+            if not found[1].endswith("-start"):
+                now_s = self._time_of(text[_stamps_start(text, found.start()) : found.start()])
+                self._emit(self._g1.concurrent(found[1], now_s, number(found[2] or "0")))
+
+    def _read_record(self, opening: re.Match[str], stamps: str, record: str, times: re.Match[str] | None) -> None:
+        reading = self._reading
+        is_full, g1_kind, cause = opening.groups()
+        collector = reading.facts.get("collector") or self._find_collector(record, g1_kind, cause)
+        began_s = self._time_of(stamps)
+        has_concurrent = "[GC concurrent" in record
+        own = _CONCURRENT.sub("", record) if has_concurrent else record
+        pause, seconds = _last_words(own, needs_heap=g1_kind not in ("pause", "remark"))
+        if not seconds:
+            reading.unread_lines += 1
+            return
+        if has_concurrent:  # what another thread wrote during the pause comes before it, and the rest after
+            closing = record.find(seconds)
+            self._read_concurrent(record[:closing])
+        pause["duration_s"] = number(seconds)
+        pause["time_s"] = began_s + pause["duration_s"] if reading.stretch.has_times else began_s
+        pause["name"] = "Full" if is_full else _NAMES.get(g1_kind, "Young")
+        pause["cause"] = "System.gc()" if cause == "System" else cause
+        if times:
+            pause["cpu_s"] = number(times[1]) + number(times[2])
+        if "threshold " in own and (threshold := _THRESHOLD.search(own)):
+            pause["tenuring_threshold"] = int(threshold[1])
+        if "[Metaspace" in own and (metaspace := _METASPACE.search(own)):
+            pause["metaspace_bytes"] = int(metaspace[1]) * KB
+        if g1_kind in _NAMES:
+            self._emit(self._g1.cycle_pause(pause))
+        elif g1_kind or (is_full and collector == "g1"):
+            self._emit(self._g1.collection(own, pause))
+        else:
+            self._emit([Pause(gc_id=next(self._ids), **each) for each in self._generations.pauses(own, pause)])
+        if has_concurrent:
+            self._read_concurrent(record[closing:])
+
+    def _find_collector(self, record: str, g1_kind: str | None, cause: str | None) -> str | None:
+        collector = next((name for sign, name in _SIGNS.items() if sign in record), None)
+        if g1_kind or "[Eden: " in record:
+            collector = "g1"
+        elif cause == "Ergonomics":
+            collector = "parallel"
+        if collector:
+            self._reading.facts["collector"] = collector
+        return collector
+
+    def _time_of(self, stamps: str) -> float:
+        """Two threads' stamps may be shuffled together. They are then as good as equal."""
+        reading = self._reading
+        stretch = reading.stretch
+        if uptimes := _UPTIME.findall(stamps):
+            reading.set_clock(number(uptimes[-1]), stamps)
+        elif date := date_in(stamps):
+            reading.set_clock(date.timestamp(), stamps)
+        if reading.stretch is not stretch:
+            self._begin_jvm()
+        return reading.time_s
+
+    def _emit(self, events: Iterable[Event]) -> None:
+        self._note_launch()
+        self._reading.records += events
+
+    def _note_launch(self) -> None:
+        """The header has no time, and may come in two pieces, so it waits for the first record."""
+        if self._is_launch:
+            self._is_launch = False
+            self._reading.records.append(self._reading.stretch.header)
+
+
+def _stamps_start(text: str, position: int) -> int:
+    earliest = max(0, position - _STAMP_CHARS)
+    return max(text.rfind("\n", earliest, position) + 1, earliest)
+
+
+def _last_words(record: str, needs_heap: bool) -> tuple[dict[str, Any], str | None]:
+    """The heap's sizes, and the seconds as written; none if the record is cut off."""
+    if heap := _HEAP.search(record):
+        sizes = {
+            "heap_before_bytes": bytes_of(heap[1]),
+            "heap_after_bytes": bytes_of(heap[2]),
+            "heap_capacity_bytes": bytes_of(heap[3]),
+        }
+        return sizes, heap[4]
+    if needs_heap or not (closings := list(_CLOSING.finditer(record))):
+        return {}, None
+    last = closings[-1]
+    closes_a_phase = record.rfind("[", 1, last.start()) > record.rfind("]", 1, last.start())
+    return {}, None if closes_a_phase else last[1]
