@@ -96,12 +96,18 @@ def predict(
     flags: str = "",
     out: FilePath | None = None,
     overwrite: bool = False,
+    ranges: bool = False,
 ) -> "Prediction":
-    """Run a fitted scenario under other settings, such as `{"jdk": 25, "platform.cpus": 4, "workload.load": 2}`."""
-    from sim.experiment.predict import Prediction, changed_scenario, differences
+    """Run a fitted scenario under other settings, such as `{"jdk": 25, "platform.cpus": 4, "workload.load": 2}`.
+
+    `ranges` adds an 80% range for each figure, and takes nine more runs.
+    """
+    from sim.experiment.predict import changed_scenario, conclude, keep
     from sim.fit.fitting import fitted_draft
 
     resolved = changed_scenario(fitted_draft(fit), settings or {}, flags)
     _warn(resolved.warnings)
-    predicted = run_scenario(resolved.scenario, out=out, overwrite=overwrite)
-    return Prediction(fit, differences(fit, resolved.scenario), predicted)
+    prediction = conclude(fit, resolved.scenario, run_scenario(resolved.scenario, out=out, overwrite=overwrite), ranges)
+    if out is not None:
+        keep(prediction, Path(out))
+    return prediction

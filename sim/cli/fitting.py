@@ -1,23 +1,39 @@
 """`fit` and `predict`."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 from rich.console import Console
 
 from sim.cli.console import show, warn
+from sim.cli.running import run_in_folder
 from sim.errors import InputError, split_key
+from sim.experiment.caveats import caveats
 from sim.experiment.folders import claim_folder, write_whole
-from sim.experiment.predict import changed_scenario, differences
-from sim.experiment.run import run_into
+from sim.experiment.predict import changed_scenario, conclude, keep
 from sim.fit.fitting import Fit, fit_scenario, fitted_draft
-from sim.fit.hints import LogHints as LogHints
+from sim.fit.hints import LogHints
 from sim.gclog.reader import read_log
-from sim.report.terminal import listing, side_by_side
+from sim.report.prediction_screen import fit_screen, prediction_screen
 from sim.scenario.draft import parse_assignments
 
 
-def _fit(paths: list[Path], hints: LogHints) -> Fit:
+@dataclass(frozen=True)
+class Question:
+    assignments: list[str]
+    shortcuts: Mapping[str, tuple[str, object]]
+    """For options such as --jdk, the key that each sets and its value if given."""
+    flags: str
+    with_ranges: bool
+
+
+def without_millicores(written: str | None) -> str | None:
+    """Kubernetes writes half a core as 500m."""
+    return str(int(written[:-1]) / 1000) if written and written[-1] == "m" and written[:-1].isdecimal() else written
+
+
+def fit_logs(paths: list[Path], hints: LogHints) -> Fit:
     with Console(stderr=True).status("Fitting a scenario to the log"):
         return fit_scenario(read_log(paths), hints)
 
@@ -27,41 +43,24 @@ def fit(paths: list[Path], hints: LogHints, output: Path, force: bool) -> None:
         raise InputError(f"{output}: is a folder; expected the name of a YAML file")
     if output.exists() and not force:
         raise InputError(f"{output}: already exists; choose another name, or pass --force to overwrite it")
-    fitted = _fit(paths, hints)
+    fitted = fit_logs(paths, hints)
     warn(fitted.warnings)
     write_whole(output, fitted.yaml)
-    table = side_by_side({"Logged": fitted.logged, "Replayed": fitted.replayed})
-    show(table, listing("Assumed", fitted.assumptions), f"The scenario is in {output}")
+    show(*fit_screen(fitted), f"The scenario is in {output}")
 
 
-def predict(
-    paths: list[Path],
-    hints: LogHints,
-    assignments: list[str],
-    shortcuts: Mapping[str, tuple[str, object]],
-    flags: str,
-    out: Path | None,
-    force: bool,
-) -> None:
-    """`shortcuts` has, for options such as --jdk, the key that each sets and its value if given."""
-    settings = parse_assignments(assignments)
-    fitted = _fit(paths, hints)
+def predict(paths: list[Path], hints: LogHints, question: Question, out: Path | None, force: bool, trace: bool) -> None:
+    settings = parse_assignments(question.assignments)
+    fitted = fit_logs(paths, hints)
     draft = fitted_draft(fitted)
-    for option, (key, value) in shortcuts.items():
+    for option, (key, value) in question.shortcuts.items():
         if value is not None:
             draft.set(split_key(key), value, option)
-    resolved = changed_scenario(draft, settings, flags)
-    warn(fitted.warnings + resolved.warnings)
+    resolved = changed_scenario(draft, settings, question.flags)
+    warn(fitted.warnings + resolved.warnings + caveats(fitted, resolved.scenario))
     folder = claim_folder(out, resolved.scenario.name, force)
-    changes = [
-        f"{key}: {' -> '.join('unset' if value is None else str(value) for value in pair)}"
-        for key, pair in differences(fitted, resolved.scenario).items()
-    ]
-    predicted = run_into(folder, resolved.scenario)
-    show(
-        listing("Changed from the log", changes or ["nothing"]),
-        side_by_side({"Logged": fitted.logged, "Replayed": fitted.replayed, "Predicted": predicted}),
-        "Replayed is the logged settings simulated; trust Predicted no further than that matches Logged.",
-        listing("Assumed", fitted.assumptions),
-        f"Results are in {folder}",
-    )
+    predicted, whereabouts = run_in_folder(resolved.scenario, folder, force, trace)
+    with Console(stderr=True).status("Simulating variants for the ranges"):
+        prediction = conclude(fitted, resolved.scenario, predicted, question.with_ranges)
+    keep(prediction, folder)
+    show(*prediction_screen(prediction), whereabouts)

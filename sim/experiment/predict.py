@@ -1,10 +1,15 @@
 """A fitted scenario under other settings."""
 
+import json
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from sim.errors import KeyPath
+from sim.experiment.caveats import caveats
+from sim.experiment.folders import write_whole
+from sim.experiment.ranges import Ranges, predict_ranges
 from sim.fit.fitting import Fit, fitted_draft
 from sim.scenario.draft import Draft
 from sim.scenario.ergonomics import Resolved
@@ -14,6 +19,8 @@ from sim.scenario.section import For, marker, settings_of
 from sim.simulation import build_runnable
 from sim.summary import Summary
 
+PREDICTION_FILE, PREDICTION_FORMAT = "prediction.json", 1
+
 
 @dataclass(frozen=True)
 class Prediction:
@@ -21,6 +28,35 @@ class Prediction:
     changes: dict[str, tuple[object, object]]
     """Each setting that differs from the log's, by dotted key: the logged value and the new one."""
     predicted: Summary
+    caveats: list[str] = field(default_factory=list)
+    """Where the question leaves what was validated, or needs what the log did not show."""
+    ranges: dict[str, tuple[float, float]] = field(default_factory=dict)
+    """An 80% range for each figure of the summary, if ranges were asked for."""
+    outcomes: dict[str, int] = field(default_factory=dict)
+    """How many of the variants behind the ranges end in each way."""
+
+
+def conclude(fit: Fit, scenario: Scenario, predicted: Summary, with_ranges: bool) -> Prediction:
+    ranges = predict_ranges(fit, scenario, predicted) if with_ranges else Ranges({}, {})
+    changes = differences(fit, scenario)
+    return Prediction(fit, changes, predicted, caveats(fit, scenario), ranges.figures, ranges.outcomes)
+
+
+def keep(prediction: Prediction, folder: Path) -> None:
+    """Write what the prediction adds to its run folder."""
+    fit = prediction.fit
+    content = {
+        "format": PREDICTION_FORMAT,
+        "replay_error_percent": round(100 * fit.replay_error, 2),
+        "changes": prediction.changes,
+        "assumptions": fit.assumptions,
+        "warnings": fit.warnings + prediction.caveats,
+        "outcomes": prediction.outcomes,
+        "ranges": {key: [round(end, 6) for end in ends] for key, ends in prediction.ranges.items()},
+        "logged": fit.logged.as_dict(),
+        "replayed": fit.replayed.as_dict(),
+    }
+    write_whole(folder / PREDICTION_FILE, json.dumps(content, indent=2) + "\n")
 
 
 def changed_scenario(fitted: Draft, settings: Mapping[str, object], flags: str) -> Resolved:
@@ -28,8 +64,8 @@ def changed_scenario(fitted: Draft, settings: Mapping[str, object], flags: str) 
     changed, warnings = apply_changes(fitted, settings, flags)
     collector, jdk = str(changed.get(("gc", "collector"))).lower(), str(changed.get(("jdk",)))
     lacking: dict[KeyPath, bool] = {("gc", "generational"): jdk != "21", ("heap", "compact_headers"): jdk != "25"}
-    for path, field, _ in settings_of(Scenario):
-        users = marker(field, For)
+    for path, declared, _ in settings_of(Scenario):
+        users = marker(declared, For)
         is_the_logs = changed.get(path) is not None and changed.origins.get(path) == fitted.origins.get(path)
         if is_the_logs and (lacking.get(path) or (users and collector not in users.defaults)):
             changed.set(path, None, fitted.source)

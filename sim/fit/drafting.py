@@ -16,11 +16,12 @@ _LEAST_LOAD = 0.001
 _MOST_BUSY = 0.7  # of its cores, for a logged service that kept up with its traffic
 
 
-def as_draft(estimate: Estimate, settings: Draft, hints: LogHints) -> Draft:
-    """The logged settings, with the estimate's workload and costs."""
+def as_draft(estimate: Estimate, settings: Draft, hints: LogHints, until_s: float | None = None) -> Draft:
+    """The logged settings, with the estimate's workload and costs. `until_s` ends it so far into the log."""
     draft = settings.copy()
     data, platform = draft.data, draft.data["platform"]
-    data["duration"] = _time((estimate.length_s if hints.mode == "batch" else estimate.phases.wall_s).sum(), 5)
+    logged_s = until_s or estimate.phases.wall_s.sum()
+    data["duration"] = _time(_scheduled_s(estimate, logged_s) if hints.mode == "batch" else logged_s, 5)
     data["workload"] = _workload(estimate, hints, cores=min(estimate.threads, platform["cpus"]))
     platform["noise"] = _rounded(estimate.noise, 2)
     for name, cost in estimate.costs.items():
@@ -51,18 +52,26 @@ def _workload(estimate: Estimate, hints: LogHints, cores: int) -> dict[str, Any]
         "allocation_rate": _rate(bytes_per_s),
         "live_set": _size(estimate.live_set_bytes, MB),
         "clump": estimate.clump_bytes and _size(estimate.clump_bytes, KB),
+        "native_memory": None if estimate.native_bytes is None else _size(estimate.native_bytes, MB),
         "system_gc_every": _system_gc_period(estimate),
         **estimate.class_loading,
-        "lifetimes": [_lifetime(each, share, work_s_per_logged_byte) for each, share in last_shares],
+        "lifetimes": [
+            _lifetime(each, share, work_s_per_logged_byte, estimate.wall_clock_kinds) for each, share in last_shares
+        ],
         "phases": phases if len(phases) > 1 else None,
     }
     return {key: value for key, value in workload.items() if value is not None}
 
 
-def _lifetime(objects: ObjectClass, share: float, work_s_per_byte: float) -> dict[str, Any]:
+def _lifetime(objects: ObjectClass, share: float, work_s_per_byte: float, on_wall: frozenset[str]) -> dict[str, Any]:
     shape = objects.shape
-    life = True if shape is LEAK else _time(shape.scale_bytes * work_s_per_byte, 3)
-    return {"share": share, shape.kind: life} | ({"size": format_size_range(objects.sizes)} if objects.sizes else {})
+    keys = {
+        "share": share,
+        shape.kind: True if shape is LEAK else _time(shape.scale_bytes * work_s_per_byte, 3),
+        "clock": "wall" if shape.kind in on_wall else None,
+        "size": objects.sizes and format_size_range(objects.sizes),
+    }
+    return {key: value for key, value in keys.items() if value is not None}
 
 
 def _pace(
@@ -85,9 +94,12 @@ def _system_gc_period(estimate: Estimate) -> str | None:
     """As many calls as were logged, the last of them when it was."""
     if not (calls := len(estimate.system_gcs_s)):
         return None
-    logged_s, scheduled_s = np.cumsum([0, *estimate.phases.wall_s]), np.cumsum([0, *estimate.length_s])
-    last_s = np.interp(estimate.system_gcs_s[-1], logged_s, scheduled_s)
-    return _time(max(last_s / calls, 1.001 * scheduled_s[-1] / (calls + 1)))
+    last_s = _scheduled_s(estimate, estimate.system_gcs_s[-1])
+    return _time(max(last_s / calls, 1.001 * estimate.length_s.sum() / (calls + 1)))
+
+
+def _scheduled_s(estimate: Estimate, logged_s: float) -> float:
+    return float(np.interp(logged_s, np.cumsum([0, *estimate.phases.wall_s]), np.cumsum([0, *estimate.length_s])))
 
 
 def _shares(bytes_by_class: Floats) -> list[float]:

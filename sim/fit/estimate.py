@@ -22,6 +22,7 @@ from sim.scenario.units import KB, SizeRange
 
 _SHORT_LIVED_BYTES = 32 * KB  # assumed: the rest dies within so much allocation, which no log can resolve
 _LOADING_LEAK_SHARE = 0.25
+_LONGEST_START_UP_S = 300
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,9 @@ class Estimate:
     """Those that differ from the preset's, by their names in `Costs`."""
     noise: float
     system_gcs_s: list[float]
+    wall_clock_kinds: frozenset[str]
+    """The shapes of lifetime that run by the wall clock."""
+    native_bytes: float | None = None
     clump_bytes: float | None = None
     stranded_bytes: float | None = None
 
@@ -69,7 +73,7 @@ def estimate_workload(timeline: Timeline, settings: Scenario, hints: LogHints, e
     return Estimate(
         phases=phases,
         classes=classes,
-        live_set_bytes=small.initial_bytes / _inflation(settings, None),
+        live_set_bytes=small.initial_bytes / inflation(settings),
         fixed_work=fixed_work,
         length_s=np.where(fixed_work, phases.running_s, phases.wall_s),
         busy_cores=min(cores, hints.request_cores or hints.process_cpu or usual_cores),
@@ -78,10 +82,12 @@ def estimate_workload(timeline: Timeline, settings: Scenario, hints: LogHints, e
         costs=_fixed_cost(copying, timeline, settings),
         noise=copying.noise if copying else settings.platform.noise,
         system_gcs_s=times_of_cause_s(events, "System.gc"),
+        # What a service drops at a fixed age is most likely under a time to live.
+        wall_clock_kinds=frozenset(["age"] if hints.mode == "service" else []),
     )
 
 
-def _inflation(settings: Scenario, sizes: SizeRange | None) -> float:
+def inflation(settings: Scenario, sizes: SizeRange | None = None) -> float:
     """Logged bytes per byte of the workload's own layout."""
     return density(settings, mean_size_bytes(sizes or settings.workload.object_size)).inflation
 
@@ -91,7 +97,7 @@ def _small_classes(
 ) -> list[ObjectClass]:
     sizes = {shape: SizeRange(size_bytes, size_bytes) for shape, size_bytes in object_bytes.items()}
     return [
-        ObjectClass(shape, sizes.get(shape), size_bytes / _inflation(settings, sizes.get(shape)))
+        ObjectClass(shape, sizes.get(shape), size_bytes / inflation(settings, sizes.get(shape)))
         for shape, size_bytes in _bytes_by_shape(small, phases, phases.small_bytes).items()
     ]
 
@@ -130,7 +136,7 @@ def _large_classes(timeline: Timeline, phases: Phases, geometry: Geometry) -> li
 
 def _start_up(phases: Phases, leak_shares: Floats | None) -> NDArray[np.bool_]:
     """A service's first phases are fixed work while they load data, or run much faster than its traffic does."""
-    early = np.cumsum(phases.wall_s) < phases.wall_s.sum() / 4
+    early = np.cumsum(phases.wall_s) < min(phases.wall_s.sum() / 4, _LONGEST_START_UP_S)
     rates = phases.size_bytes / phases.wall_s
     hurried = rates > 1.5 * phases.size_bytes[~early].sum() / phases.wall_s[~early].sum()
     loading = hurried if leak_shares is None else hurried | (leak_shares > _LOADING_LEAK_SHARE)

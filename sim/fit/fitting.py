@@ -1,38 +1,29 @@
 """Fitting is estimation, then replay: simulate the logged settings, correct the estimate, and keep the best."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
-from sim.errors import InputError
-from sim.events import Event, Pause, Traced
-from sim.fit.clock import Clock
 from sim.fit.drafting import as_draft
-from sim.fit.estimate import estimate_workload
+from sim.fit.estimate import Estimate, estimate_workload
+from sim.fit.evidence import Evidence, assumptions, gather, open_questions
 from sim.fit.hints import LogHints
-from sim.fit.observe_cycles import observe_cycles
-from sim.fit.observe_pauses import observe_pauses
-from sim.fit.refine import Observed, refine, replay_error
-from sim.fit.settings import logged_settings
-from sim.fit.timeline import Timeline
-from sim.gclog.reader import GcLog, summarise_log
+from sim.fit.observe import Subject, study
+from sim.fit.pooling import Companion, at_other_loads, choose_clock, companion, learn_costs, pooled
+from sim.fit.refine import COSTS_OF, refine, replay_error
+from sim.fit.runs import logged_runs
+from sim.gclog.reader import GcLog
 from sim.scenario.draft import Draft
-from sim.scenario.load import apply_changes, to_yaml
-from sim.scenario.model import Scenario
+from sim.scenario.load import to_yaml
+from sim.scenario.units import format_size
 from sim.simulation import build_runnable, simulate
 from sim.summary import Summary
 
-MIN_COLLECTIONS = 3
-_OBSERVERS: dict[str | None, Callable[[Sequence[Event], Scenario, Timeline], None]] = {
-    "serial": observe_pauses,
-    "parallel": observe_pauses,
-    "g1": observe_pauses,
-    "zgc": observe_cycles,
-    "shenandoah": observe_cycles,
-}
-_MOST_REPLAYS, _FEWEST_REPLAYS = 8, 3
-_REPLAYED_PAUSES = 8000  # in all replays together, so that a long log gets fewer
-_GOOD_ENOUGH_ERROR, _POOR_ERROR = 0.01, 0.25
+POOR_REPLAY_ERROR = 0.25
+_GOOD_ENOUGH_ERROR = 0.01
+_MOST_REPLAYS, _FEWEST_REPLAYS = 8, 4
+_REPLAYED_PAUSES = 8000  # in all replays together: a long log gets fewer, and then only its opening is replayed
+_LONGEST_REPLAY_PAUSES = _REPLAYED_PAUSES // _FEWEST_REPLAYS
 
 
 @dataclass(frozen=True)
@@ -44,6 +35,12 @@ class Fit:
     assumptions: list[str]
     warnings: list[str]
     _draft: Draft
+    _evidence: Evidence
+
+    @property
+    def replay_error(self) -> float:
+        """The mean relative error of the replay's collections, paused time, GC-active time and length."""
+        return replay_error(self.logged, self.replayed)
 
     @property
     def yaml(self) -> str:
@@ -56,73 +53,67 @@ def fitted_draft(fit: Fit) -> Draft:
     return fit._draft.copy()
 
 
+def evidence_of(fit: Fit) -> Evidence:
+    return fit._evidence
+
+
 def fit_scenario(log: GcLog, hints: LogHints) -> Fit:
-    if not log.has_times:
-        raise InputError(f"{log.name}: its lines have no times; log with the 'uptime' decorator, as -Xlog:gc* does")
-    events = max(log.stretches, key=len)
-    shown, assumptions = logged_settings(log, events)
-    logged_draft, warnings = apply_changes(shown, {}, hints.flags)
-    if logged_draft.get(("gc", "collector")) not in _OBSERVERS:
-        raise InputError(f"{log.name}: names none of HotSpot's collectors; say which with --log-flags=-XX:+UseSerialGC")
-    settings = build_runnable(logged_draft).scenario
-    hints.check_against(settings.platform.cpus)
-    logged = _observe(events, summarise_log(replace(log, stretches=[events])), settings, hints)
-    if logged.summary.collections < MIN_COLLECTIONS:
-        raise InputError(f"{log.name}: has {logged.summary.collections} collection(s); fitting needs {MIN_COLLECTIONS}")
-    if not logged.timeline.at_bytes:
-        raise InputError(
-            f"{log.name}: shows no allocation, or not what its collections found alive; log with -Xlog:gc*"
-        )
+    """The longest run gives the settings and the schedule. Any others add what they show of the same program."""
+    main, *others = (study(run, summary, hints) for run, summary in logged_runs(log, hints))
+    hints.check_against(main.settings.platform.cpus)
+    companions = [companion(main, _affordable(other)) for other in others]
+    replayed_part = _affordable(main)
+    estimate = estimate_workload(pooled(main, companions), main.settings, hints, main.run.events)
     # The first replay has yet to divide out what the simulation adds, however close it came by luck.
-    _, *refined = _replays(logged, logged_draft, settings, hints)
+    _, *refined = _replays(estimate, main, replayed_part, companions)
     best = min(refined, key=lambda replay: replay.error)
-    if len(log.stretches) > 1:
-        warnings.append("fitted to the longest unbroken stretch of the log")
-    if best.error > _POOR_ERROR:
-        warnings.append(f"the replay is about {best.error:.0%} off the log, so predictions are rough; see --log-flags")
-    assumptions += _assumptions(logged.timeline, events, hints, hints.threads or settings.platform.cpus)
-    return Fit(logged.summary, best.summary, assumptions, log.warnings + warnings, best.draft)
+    witnesses = at_other_loads(main, companions)
+    estimate = choose_clock(best.estimate, witnesses)
+    draft = as_draft(estimate, main.draft, hints)
+    is_current = replayed_part is main and estimate is best.estimate
+    replayed = best.summary if is_current else simulate(build_runnable(draft).scenario)
+
+    kinds = replayed_part.logged.timeline.kinds_of_work.union(*(each.logged.timeline.kinds_of_work for each in others))
+    evidence = gather([main, *others], frozenset(name for kind in kinds for name in COSTS_OF[kind]), bool(witnesses))
+    assumed = [*main.assumptions, *_shared_with(main, companions, estimate), *assumptions(main, evidence)]
+    warnings = [*log.warnings, *main.warnings, *open_questions(evidence)]
+    if (error := replay_error(main.logged.summary, replayed)) > POOR_REPLAY_ERROR:
+        warnings.append(f"the replay is about {error:.0%} off the log, so predictions are rough; see --log-flags")
+    return Fit(main.logged.summary, replayed, assumed, warnings, draft, evidence)
+
+
+def _affordable(subject: Subject) -> Subject:
+    is_long = (subject.logged.summary.pauses or 0) > _LONGEST_REPLAY_PAUSES
+    return subject.opening(_LONGEST_REPLAY_PAUSES) if is_long else subject
 
 
 class _Replay(NamedTuple):
-    draft: Draft
+    estimate: Estimate
     summary: Summary
     error: float
 
 
-def _replays(logged: Observed, logged_draft: Draft, settings: Scenario, hints: LogHints) -> Iterator[_Replay]:
-    estimate = estimate_workload(logged.timeline, settings, hints, logged.events)
+def _replays(estimate: Estimate, main: Subject, part: Subject, companions: Sequence[Companion]) -> Iterator[_Replay]:
+    logged, hints = part.logged, main.hints
+    until_s = None if part is main else logged.summary.elapsed_s
     affordable = _REPLAYED_PAUSES // (logged.summary.pauses or 1)
     for count in range(1, min(max(affordable, _FEWEST_REPLAYS), _MOST_REPLAYS) + 1):
-        draft, events = as_draft(estimate, logged_draft, hints), list[Event]()
-        summary = simulate(build_runnable(draft).scenario, [events.append])
-        error = replay_error(logged.summary, summary)
-        yield _Replay(draft, summary, error)
-        if error < _GOOD_ENOUGH_ERROR and count >= _FEWEST_REPLAYS:
+        replayed = part.replay(as_draft(estimate, main.draft, hints, until_s))
+        error = replay_error(logged.summary, replayed.summary)
+        yield _Replay(estimate, replayed.summary, error)
+        if error < _GOOD_ENOUGH_ERROR and count >= 3:
             return
-        estimate = refine(estimate, logged, _observe(events, summary, settings, hints), settings, hints)
+        estimate = refine(estimate, part, replayed, until_s)
+        if count < _FEWEST_REPLAYS:
+            estimate = learn_costs(estimate, part, companions)
 
 
-def _observe(events: Sequence[Event], summary: Summary, settings: Scenario, hints: LogHints) -> Observed:
-    cpus = settings.platform.cpus
-    busy_threads = min(hints.threads or cpus, cpus) + (settings.gc.concurrent_threads or 0)
-    timeline = Timeline(Clock(events, cycle_loss=max(0.0, 1 - cpus / busy_threads)))
-    _OBSERVERS[settings.gc.collector](events, settings, timeline)
-    return Observed(timeline, summary, events)
+def _shared_with(main: Subject, companions: Sequence[Companion], estimate: Estimate) -> list[str]:
+    def jvm(subject: Subject) -> str:
+        return f"{subject.settings.gc.collector}, {format_size(subject.settings.heap.max_bytes or 0)}"
 
-
-def _assumptions(timeline: Timeline, events: Sequence[Event], hints: LogHints, threads: int) -> list[str]:
-    detailed = any(isinstance(event, Traced) or (isinstance(event, Pause) and event.eden) for event in events)
-    usual_cores = "all" if hints.mode == "batch" else "half"
-    knows_cpu = hints.process_cpu or hints.request_cores
-    sees_old = any(each.whole for each in timeline.small)
-    conditions = {
-        "a service, whose allocation rate stays as logged (--mode)": hints.mode == "service",
-        f"{threads} application thread(s) (--threads)": not hints.threads,
-        f"the application keeps {usual_cores} of its cores busy (--process-cpu)": not knows_cpu,
-        "defaults for flags that the log omits, such as the pause goal (--log-flags)": not hints.flags,
-        "survival as pause lengths suggest; -Xlog:gc* would show it": not detailed,
-        "what was promoted early never dies, as the log shows no old collection": not sees_old,
-        "typical rates of reference loads and stores, which no log shows": True,
-    }
-    return [assumption for assumption, holds in conditions.items() if holds]
+    notes = [f"the longest run ({jvm(main)}) is the one to change"] if companions else []
+    for each in companions:
+        error = replay_error(each.subject.logged.summary, each.replay(estimate).summary)
+        notes.append(f"the same program ran ({jvm(each.subject)}) at load {each.load:.2g}; it replays {error:.0%} off")
+    return notes

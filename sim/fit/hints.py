@@ -2,9 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import datetime
 
 from sim.errors import InputError
-from sim.scenario.units import parse_count_rate, parse_duration
+from sim.scenario.units import parse_count_rate, parse_duration, parse_size
+
+Moment = float | datetime
+"""Seconds since the JVM started, or a date."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,6 +25,12 @@ class LogHints:
     """Mean time to serve a request, such as `0.2ms`."""
     flags: str = ""
     """Flags that the logged JVM had and its log does not show, such as `-XX:MaxGCPauseMillis=50`."""
+    rss: str | None = None
+    """The most memory that the process held, such as `4.5g`."""
+    start: str | None = None
+    """Use the log from this uptime, such as `10min`, or from this date, such as `2026-03-01T14:00`."""
+    end: str | None = None
+    """Use it up to this uptime or date."""
 
     def __post_init__(self) -> None:
         if self.mode not in ("service", "batch"):
@@ -32,6 +42,7 @@ class LogHints:
             raise InputError("--request-rate and --service-time describe the traffic together; give both")
         if self.request_cores and self.mode == "batch":
             raise InputError("--request-rate: a batch has no traffic; use --mode service")
+        _ = self.rss_bytes, self.since, self.until  # each raises if it cannot be read
 
     def check_against(self, cpus: int) -> None:
         if (self.process_cpu or 0) > cpus:
@@ -46,6 +57,30 @@ class LogHints:
             return None
         rate_per_s = _positive("--request-rate", parse_count_rate, self.request_rate)
         return rate_per_s * _positive("--service-time", parse_duration, self.service_time)
+
+    @property
+    def rss_bytes(self) -> float | None:
+        return None if self.rss is None else _positive("--rss", parse_size, self.rss)
+
+    @property
+    def since(self) -> Moment | None:
+        return _moment("--from", self.start)
+
+    @property
+    def until(self) -> Moment | None:
+        return _moment("--to", self.end)
+
+
+def _moment(option: str, written: str | None) -> Moment | None:
+    if written is None:
+        return None
+    try:
+        return (
+            datetime.fromisoformat(written) if written[:4].isdecimal() and "-" in written else parse_duration(written)
+        )
+    except ValueError as error:
+        expected = "an uptime such as 10min, or a date such as 2026-03-01T14:00"
+        raise InputError(f"{option}: expected {expected}, got '{written}'") from error
 
 
 def _positive(option: str, parse: Callable[[str], float], written: str) -> float:

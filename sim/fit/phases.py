@@ -8,7 +8,7 @@ import numpy as np
 from sim.fit.timeline import Timeline
 from sim.heap.interface import Floats
 
-MAX_PHASES = 8
+_MOST_PHASES, _MOST_PHASES_OF_HOURS = 8, 16  # a log of hours may have a start-up and waves too
 _MAX_PIECES = 400
 # Stretches merge while they differ by less than about these: in the logarithm of the allocation rate, in the square
 # root of the share that collections keep, and in the large objects' share.
@@ -42,10 +42,11 @@ def find_phases(timeline: Timeline) -> Phases:
     sums = np.array([wall_s, running_s, small_bytes, large_bytes, np.where(known, kept_bytes, 0), small_bytes * known])
     starts = np.arange(0, len(wall_s), math.ceil(len(wall_s) / _MAX_PIECES))
     pieces = np.add.reduceat(sums, starts, axis=1)
+    most = _MOST_PHASES_OF_HOURS if wall_s.sum() > 3600 else _MOST_PHASES
     while pieces.shape[1] > 1:
         costs = _merge_costs(pieces)
         cheapest = int(np.argmin(costs))
-        if pieces.shape[1] <= MAX_PHASES and costs[cheapest] > 1:
+        if pieces.shape[1] <= most and costs[cheapest] > 1:
             break
         pieces[:, cheapest] += pieces[:, cheapest + 1]
         pieces = np.delete(pieces, cheapest + 1, axis=1)

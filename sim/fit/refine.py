@@ -4,23 +4,23 @@ The replay is observed exactly as the log was. So whatever the simulation adds b
 for the CPUs, dead data that is copied) is divided out of the estimate, and not counted twice.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from statistics import fmean
 
 import numpy as np
 
-from sim.events import Event, Traced, WorkloadPhase
+from sim.events import Traced, WorkloadPhase
 from sim.fit.estimate import Estimate
 from sim.fit.hints import LogHints
 from sim.fit.lifetimes import LEAK
+from sim.fit.observe import Observed, Subject
 from sim.fit.timeline import Timeline
 from sim.scenario.model import Scenario
 from sim.scenario.units import KB, MB
 from sim.summary import Summary
 
 # The costs that set the time of each kind of work in a timeline.
-_COSTS_OF = {
+COSTS_OF = {
     "young": ("copy_object_s", "copy_kb_s", "vm_roots_s"),
     "mark": ("mark_object_s",),
     "scan": ("scan_object_s",),
@@ -34,15 +34,6 @@ _COSTS_OF = {
 _MAX_COST_FACTOR = 20
 
 
-@dataclass(frozen=True)
-class Observed:
-    """A log or a replay."""
-
-    timeline: Timeline
-    summary: Summary
-    events: Sequence[Event]
-
-
 def replay_error(logged: Summary, replayed: Summary) -> float:
     """The mean relative error of the figures that operators watch."""
     figures = {"collections": 2, "pause_total_ms": 20, "gc_active_ms": 20, "elapsed_s": 0.01}  # each with a slack
@@ -54,23 +45,30 @@ def replay_error(logged: Summary, replayed: Summary) -> float:
     return sum(errors) / len(pairs) + (replayed.outcome != "ok")
 
 
-def refine(estimate: Estimate, logged: Observed, replayed: Observed, settings: Scenario, hints: LogHints) -> Estimate:
+def refine(estimate: Estimate, subject: Subject, replayed: Observed, until_s: float | None) -> Estimate:
+    """With `until_s`, the replay covered only so much of the log."""
+    logged, settings, hints = subject.logged.timeline, subject.settings, subject.hints
     if replayed.summary.outcome != "ok":
         return _scale_survivors(estimate, 0.85, with_leak=True)
-    estimate = _match_pace(estimate, replayed)
-    estimate = _match_costs(estimate, logged.timeline, replayed.timeline, settings)
-    estimate = _match_survival(estimate, logged.timeline, replayed.timeline)
-    if logged.timeline.cycles and replayed.timeline.cycles:
-        estimate = _match_placement(estimate, logged.timeline.cycles, replayed.timeline.cycles, settings)
+    estimate = _match_pace(estimate, replayed, until_s)
+    estimate = match_costs(estimate, logged, replayed.timeline, settings, logged.kinds_of_work)
+    estimate = _match_survival(estimate, logged, replayed.timeline)
+    if logged.cycles and replayed.timeline.cycles:
+        estimate = _match_placement(estimate, logged.cycles, replayed.timeline.cycles, settings)
+    if hints.rss_bytes:
+        modelled_mb = (replayed.summary.rss_peak_mb or 0) - (replayed.summary.rss_other_mb or 0)
+        estimate = replace(estimate, native_bytes=max(0.0, hints.rss_bytes - modelled_mb * MB))
     return _match_cpu(estimate, replayed.summary, settings, hints) if hints.process_cpu else estimate
 
 
-def _match_pace(estimate: Estimate, replayed: Observed) -> Estimate:
-    """Fixed work must take the logged time."""
-    events, count = replayed.events, len(estimate.length_s)
+def _match_pace(estimate: Estimate, replayed: Observed, until_s: float | None) -> Estimate:
+    """Fixed work must take the logged time. Phases that the replay did not reach follow the last that it did."""
+    events, phases, count = replayed.events, estimate.phases, len(estimate.length_s)
     starts_s = [event.time_s for event in events if isinstance(event, WorkloadPhase) and 0 < event.index < count]
-    edges_s = [events[0].time_s, *starts_s, *[events[-1].time_s] * (count - len(starts_s))]
-    factors = (estimate.phases.running_s / replayed.timeline.clock.running_s(edges_s)).clip(0.2, 3)
+    took_s = replayed.timeline.clock.running_s([events[0].time_s, *starts_s, events[-1].time_s])
+    covered = (1 + ((until_s or np.inf) - np.cumsum(phases.wall_s)) / phases.wall_s).clip(0.01, 1)
+    factors = ((phases.running_s * covered)[: len(took_s)] / took_s).clip(0.2, 3)
+    factors = np.pad(factors, (0, count - len(factors)), "edge")
     return replace(estimate, length_s=estimate.length_s * np.where(estimate.fixed_work, factors, 1))
 
 
@@ -79,8 +77,10 @@ def _time_per_unit_s(timeline: Timeline, kind: str) -> float:
     return sum(seconds for seconds, _ in runs) / max(sum(size for _, size in runs), 1e-9)
 
 
-def _match_costs(estimate: Estimate, logged: Timeline, replayed: Timeline, settings: Scenario) -> Estimate:
-    for kind, names in _COSTS_OF.items():
+def match_costs(
+    estimate: Estimate, logged: Timeline, replayed: Timeline, settings: Scenario, kinds: set[str]
+) -> Estimate:
+    for kind, names in ((kind, names) for kind, names in COSTS_OF.items() if kind in kinds):
         wanted_s, took_s = _time_per_unit_s(logged, kind), _time_per_unit_s(replayed, kind)
         for name in names if wanted_s and took_s else ():
             estimate = _scale_cost(estimate, name, min(max(wanted_s / took_s, 1 / 3), 3), _MAX_COST_FACTOR, settings)

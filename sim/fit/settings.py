@@ -8,7 +8,7 @@ from typing import Any
 
 from sim.errors import split_key
 from sim.events import Event, JvmStarted, Pause, Traced
-from sim.gclog.reader import GcLog
+from sim.fit.runs import LoggedRun
 from sim.scenario.draft import Draft
 from sim.scenario.ergonomics import given
 from sim.scenario.load import resolve_draft, scenario_data
@@ -16,28 +16,29 @@ from sim.scenario.model import FORMAT_VERSION, JDKS
 from sim.scenario.units import GB, MB, format_size
 
 
-def logged_settings(log: GcLog, events: Sequence[Event]) -> tuple[Draft, list[str]]:
-    """The settings, and what had to be assumed."""
-    header = events[0] if isinstance(events[0], JvmStarted) else JvmStarted(time_s=0)
-    pauses = [event for event in events if isinstance(event, Pause)]
-    jvm = _completed(replace(header, collector=log.collector), events, pauses)
+def logged_settings(run: LoggedRun) -> tuple[Draft, list[str], list[str]]:
+    """The settings, what had to be assumed, and warnings."""
+    log, header = run.log, run.header
+    pauses = [event for event in run.events if isinstance(event, Pause)]
+    jvm = _completed(header, run.events, pauses)
     draft = Draft(log.name, _essentials(log.name, jvm))
     if jvm.heap_initial_bytes == jvm.heap_max_bytes:  # said outright, so that a new -Xmx moves it too
         fixed_size = {"initial": _size(jvm.heap_max_bytes), **_young_generation(pauses, given(jvm.heap_max_bytes))}
         draft.set(("heap",), fixed_size, log.name)
     elif jvm.collector == "serial" and (young := _serial_young_generation(pauses, given(jvm.heap_initial_bytes))):
         draft.set(("heap",), young, log.name)
-    for key, value in _further_settings(jvm, pauses, warm=header is not events[0]).items():
+    for key, value in _further_settings(jvm, pauses, warm=not run.from_launch).items():
         ergonomic = Draft("", scenario_data(resolve_draft(draft).scenario)).get(split_key(key))
         if value is not None and ergonomic is not None and value != ergonomic:
             draft.set(split_key(key), value, log.name)
-    origin = f"is from JDK {header.jdk}" if header.jdk else "names no JDK"
     assumed = {
-        f"JDK {jvm.jdk}'s rules; the log {origin}": jvm.jdk != header.jdk,
+        f"JDK {jvm.jdk}'s rules; the log names no JDK": not header.jdk,
         f"a heap of {draft.data['heap']['max']}, the largest that the log shows": not header.heap_max_bytes,
         f"{jvm.active_cpus} CPUs; the log does not say": not header.active_cpus,
     }
-    return draft, [assumption for assumption, holds in assumed.items() if holds]
+    unmodelled = f"the log is from JDK {header.jdk}, which is not modelled; it is replayed under JDK {jvm.jdk}'s rules"
+    warnings = [unmodelled] if header.jdk not in (None, jvm.jdk) else []
+    return draft, [assumption for assumption, holds in assumed.items() if holds], warnings
 
 
 def _completed(header: JvmStarted, events: Sequence[Event], pauses: Sequence[Pause]) -> JvmStarted:

@@ -64,6 +64,10 @@ class Timeline:
     intervals: list[Interval] = field(default_factory=list)
     _young_since_bytes: float = 0
 
+    @property
+    def kinds_of_work(self) -> set[str]:
+        return {kind for kind, runs in self.work.items() if runs}
+
     def add_interval(
         self, end_s: float, small_bytes: float, large_bytes: float = 0, kept_bytes: float = np.nan
     ) -> None:

@@ -94,6 +94,7 @@ class Mutators:
     def _start(self, stage: Stage, stint: Stint) -> _Running:
         vm, code, gc_activity = self._vm, self._jit.code, self._collector.activity
         cpu_per_s = stage.cpu_per_s * (code.slowdown + code.barriers.overhead(gc_activity) + self.type_check_overhead)
+        cpu_per_s *= vm.prices.costs.compiled_code
         if stint.seconds:
             cpu_per_s += vm.pages.cost_s(vm.heap.used_bytes + stint.size_bytes) / stint.seconds
         if stage.paced:

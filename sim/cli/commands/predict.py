@@ -1,68 +1,62 @@
 """The arguments of `fit` and `predict`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option, Typer
 
 from sim.cli import options
+from sim.cli.hint_options import with_log_hints
+from sim.cli.trace_option import Trace
+
+if TYPE_CHECKING:
+    from sim.fit.hints import LogHints
 
 app = Typer()
 
 
 @app.command()
+@with_log_hints
 def fit(
+    hints: "LogHints",
     logs: options.Logs,
     output: Annotated[Path, Option("--output", "-o", metavar="SCENARIO", help="The YAML file to write.")],
     force: options.Force = False,
-    mode: options.Mode = "service",
-    threads: options.Threads = None,
-    process_cpu: options.ProcessCpu = None,
-    request_rate: options.RequestRate = None,
-    service_time: options.ServiceTime = None,
-    log_flags: options.LogFlags = "",
 ) -> None:
     """Write a short, editable scenario that reproduces a GC log."""
     from sim.cli import fitting
 
-    hints = fitting.LogHints(
-        mode=mode,
-        threads=threads,
-        process_cpu=process_cpu,
-        request_rate=request_rate,
-        service_time=service_time,
-        flags=log_flags,
-    )
     fitting.fit(logs, hints, output, force)
 
 
 @app.command()
+@with_log_hints
 def predict(
+    hints: "LogHints",
     logs: options.Logs,
     set_: options.Set = None,
     flags: options.Flags = None,
     jdk: Annotated[int | None, Option(metavar="N", help="Another JDK: 17, 21 or 25.")] = None,
     cpus: Annotated[int | None, Option(metavar="N", help="Another number of CPUs.")] = None,
+    cpu_limit: Annotated[
+        str | None, Option(metavar="CORES", help="A container's CPU quota, such as 1.5 or 500m.")
+    ] = None,
+    memory_limit: Annotated[str | None, Option(metavar="SIZE", help="A container's memory limit, such as 4g.")] = None,
     load: Annotated[float | None, Option(metavar="X", help="Multiplies the traffic, or a batch's work.")] = None,
+    no_ranges: Annotated[bool, Option("--no-ranges", help="Answer sooner, without the 80% ranges.")] = False,
     out: options.Out = None,
     force: options.Force = False,
-    mode: options.Mode = "service",
-    threads: options.Threads = None,
-    process_cpu: options.ProcessCpu = None,
-    request_rate: options.RequestRate = None,
-    service_time: options.ServiceTime = None,
-    log_flags: options.LogFlags = "",
+    trace: Trace = False,
 ) -> None:
     """Fit a GC log, run it under other settings, and print logged beside predicted."""
     from sim.cli import fitting
 
-    hints = fitting.LogHints(
-        mode=mode,
-        threads=threads,
-        process_cpu=process_cpu,
-        request_rate=request_rate,
-        service_time=service_time,
-        flags=log_flags,
-    )
-    shortcuts = {"--jdk": ("jdk", jdk), "--cpus": ("platform.cpus", cpus), "--load": ("workload.load", load)}
-    fitting.predict(logs, hints, set_ or [], shortcuts, " ".join(flags or []), out, force)
+    shortcuts = {
+        "--jdk": ("jdk", jdk),
+        "--cpus": ("platform.cpus", cpus),
+        "--cpu-limit": ("platform.cpu_limit", fitting.without_millicores(cpu_limit)),
+        "--memory-limit": ("platform.memory_limit", memory_limit),
+        "--load": ("workload.load", load),
+    }
+    question = fitting.Question(set_ or [], shortcuts, " ".join(flags or []), with_ranges=not no_ranges)
+    fitting.predict(logs, hints, question, out, force, trace)

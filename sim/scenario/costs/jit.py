@@ -5,6 +5,8 @@ from sim.scenario.units import Duration, Factor
 
 
 class JitCosts(Section):
+    compiled_code: Factor
+    """Multiplies the CPU time of the application's own code: 0.8 is a processor that runs it in 80% of the time."""
     barrier_instruction_s: Duration
     """One instruction of a barrier."""
     java_call_s: Duration

@@ -1,6 +1,7 @@
 # Each cost is measured (with the command), published (with the link) or assumed (with the reason).
 # What another platform does not name is assumed to be as on linux-x64.
 linux-x64:
+  compiled_code: {value: 1, assumed: the machine that the workload describes}
   barrier_instruction: {value: 0.2ns, assumed: 'under one cycle, since barriers overlap with the code around them'}
   java_call: {value: 3ns, assumed: about ten cycles}
   interpreter_slowdown: {value: 25, assumed: 'an H2 benchmark ran 20 times as long under -Xint, warm-up included'}

@@ -1,0 +1,35 @@
+"""Where a question leaves what was validated, or needs what the log did not show."""
+
+from sim.fit.fitting import Fit, evidence_of
+from sim.scenario.ergonomics import given
+from sim.scenario.model import Scenario
+from sim.scenario.units import GB, MB, format_size
+
+# The extent of validation/recordings.
+_MOST_CPUS, _LARGEST_HEAP_BYTES, _MOST_GROWTH, _LOADS = 2, 6 * GB, 3, (0.5, 2)
+
+
+def caveats(fit: Fit, scenario: Scenario) -> list[str]:
+    evidence, platform, workload = evidence_of(fit), scenario.platform, scenario.workload
+    heap_bytes, is_service = given(scenario.heap.max_bytes), workload.mode == "service"
+    growth = heap_bytes / MB / (fit.replayed.heap_max_mb or 1)
+    is_switch = scenario.gc.collector not in evidence.collectors
+    beyond = {
+        f"{platform.cpus} CPUs (recorded: up to {_MOST_CPUS})": platform.cpus > _MOST_CPUS,
+        f"a heap of {format_size(heap_bytes)} (up to 6g)": heap_bytes > _LARGEST_HEAP_BYTES,
+        f"a heap {growth:.2g} times the logged one (up to {_MOST_GROWTH})": growth > _MOST_GROWTH,
+        f"{workload.load:g} times the load (0.5 to 2)": not _LOADS[0] <= workload.load <= _LOADS[1],
+        "a CPU quota (none recorded)": platform.cpu_limit is not None,
+        "a switch from a collector other than G1": is_switch and "g1" not in evidence.collectors,
+    }
+    outside = [what for what, holds in beyond.items() if holds]
+    conditions = {
+        f"outside what was validated against real JVMs: {'; '.join(outside)}": bool(outside),
+        "the log cannot tell whether more traffic keeps more data alive; add a log taken at another load": (
+            is_service and workload.load != 1 and not evidence.knows_clock
+        ),
+        "the log does not show native memory, so the process may pass its memory limit sooner; give --rss": (
+            platform.memory_limit_bytes is not None and not evidence.knows_memory
+        ),
+    }
+    return [caveat for caveat, holds in conditions.items() if holds]

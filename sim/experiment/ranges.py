@@ -1,0 +1,44 @@
+"""An 80% range for each figure of a prediction, from simulating its variants."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from sim.experiment.busiest import busiest_window
+from sim.experiment.variants import variants
+from sim.fit.fitting import Fit, evidence_of
+from sim.scenario.model import Scenario
+from sim.simulation import simulate
+from sim.summary import Summary
+
+_MOST_PAUSES = 1200  # in one variant's run
+_SETTINGS = ("format", "jdk", "cpus", "heap_max_mb", "cpu_peak_window_s")
+
+
+@dataclass(frozen=True)
+class Ranges:
+    figures: dict[str, tuple[float, float]]
+    """By the summary's keys, among the variants that end as the prediction does."""
+    outcomes: dict[str, int]
+    """How many of the variants end in each way."""
+
+
+def predict_ranges(fit: Fit, scenario: Scenario, predicted: Summary) -> Ranges:
+    """A long run's variants cover its busiest window, and their spread around that window's figures carries over."""
+    central = predicted
+    if (pauses := predicted.pauses or 0) > _MOST_PAUSES:
+        scenario = busiest_window(scenario, (predicted.elapsed_s or 0) * _MOST_PAUSES / pauses)
+        central = simulate(scenario)
+    runs = [simulate(each) for each in variants(scenario, evidence_of(fit), fit.replay_error)]
+    alike = [run.as_dict() for run in (central, *runs) if run.outcome == central.outcome]
+    figures = {}
+    for key, value in predicted.as_dict().items():
+        values = [each for run in alike if isinstance(each := run.get(key), int | float)]
+        if isinstance(value, int | float) and key not in _SETTINGS:
+            centre = alike[0].get(key)
+            low, high = min(values, default=0), max(values, default=0)
+            figures[key] = (
+                (value * low / centre, value * high / centre)
+                if value and centre and isinstance(centre, int | float)
+                else (value + low, value + high)
+            )
+    return Ranges(figures, dict(Counter(str(run.outcome) for run in runs)))

@@ -1,0 +1,80 @@
+"""A log and its replay are observed in just the same way, so that they can be compared."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from sim.errors import InputError
+from sim.events import Event, Pause
+from sim.fit.clock import Clock
+from sim.fit.hints import LogHints
+from sim.fit.observe_cycles import observe_cycles
+from sim.fit.observe_pauses import observe_pauses
+from sim.fit.runs import LoggedRun
+from sim.fit.settings import logged_settings
+from sim.fit.timeline import Timeline
+from sim.scenario.draft import Draft
+from sim.scenario.load import apply_changes
+from sim.scenario.model import Scenario
+from sim.simulation import build_runnable, simulate
+from sim.summary import Summary
+
+_OBSERVERS: dict[str | None, Callable[[Sequence[Event], Scenario, Timeline], None]] = {
+    "serial": observe_pauses,
+    "parallel": observe_pauses,
+    "g1": observe_pauses,
+    "zgc": observe_cycles,
+    "shenandoah": observe_cycles,
+}
+
+
+@dataclass(frozen=True)
+class Observed:
+    timeline: Timeline
+    summary: Summary
+    events: Sequence[Event]
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A logged run with its JVM's settings: what a replay has to match."""
+
+    run: LoggedRun
+    hints: LogHints
+    draft: Draft
+    settings: Scenario
+    logged: Observed
+    assumptions: list[str]
+    warnings: list[str]
+
+    def replay(self, draft: Draft) -> Observed:
+        events: list[Event] = []
+        summary = simulate(build_runnable(draft).scenario, [events.append])
+        return _observe(events, summary, self.settings, self.hints)
+
+    def opening(self, pauses: int) -> "Subject":
+        """Only the start of the run, up to so many pauses."""
+        events = self.run.events
+        last = [index for index, event in enumerate(events) if isinstance(event, Pause)][:pauses][-1]
+        run = replace(self.run, events=events[: last + 1])
+        return replace(self, run=run, logged=_observe(run.events, run.summarise(), self.settings, self.hints))
+
+
+def study(run: LoggedRun, summary: Summary, hints: LogHints) -> Subject:
+    name = run.log.name
+    shown, assumptions, warnings = logged_settings(run)
+    draft, flag_warnings = apply_changes(shown, {}, hints.flags)
+    if draft.get(("gc", "collector")) not in _OBSERVERS:
+        raise InputError(f"{name}: names none of HotSpot's collectors; say which with --log-flags=-XX:+UseSerialGC")
+    settings = build_runnable(draft).scenario
+    logged = _observe(run.events, summary, settings, hints)
+    if not logged.timeline.at_bytes:
+        raise InputError(f"{name}: shows no allocation, or not what its collections found alive; log with -Xlog:gc*")
+    return Subject(run, hints, draft, settings, logged, assumptions, warnings + flag_warnings)
+
+
+def _observe(events: Sequence[Event], summary: Summary, settings: Scenario, hints: LogHints) -> Observed:
+    cpus = settings.platform.cpus
+    busy_threads = min(hints.threads or cpus, cpus) + (settings.gc.concurrent_threads or 0)
+    timeline = Timeline(Clock(events, cycle_loss=max(0.0, 1 - cpus / busy_threads)))
+    _OBSERVERS[settings.gc.collector](events, settings, timeline)
+    return Observed(timeline, summary, events)
