@@ -49,7 +49,9 @@ def assumptions(main: Subject, evidence: Evidence) -> list[str]:
             is_service and not hints.request_cores
         ),
         "no native memory beyond the JVM's own (--rss)": not evidence.knows_memory,
-        "defaults for flags that the log omits, such as the pause goal (--log-flags)": not hints.flags,
+        "defaults for flags that the log omits, such as the pause goal (--log-flags)": not (
+            hints.flags or main.run.log.flags
+        ),
         "what was promoted early never dies, and steady promotion does": not evidence.sees_old,
         "typical rates of reference loads and stores, which no log shows": True,
     }

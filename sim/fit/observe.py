@@ -62,7 +62,8 @@ class Subject:
 def study(run: LoggedRun, summary: Summary, hints: LogHints) -> Subject:
     name = run.log.name
     shown, assumptions, warnings = logged_settings(run)
-    draft, flag_warnings = apply_changes(shown, {}, hints.flags)
+    with_logged_flags, _ = apply_changes(shown, {}, run.log.flags)  # JDK 8 lists many that nobody chose
+    draft, flag_warnings = apply_changes(with_logged_flags, {}, hints.flags)
     if draft.get(("gc", "collector")) not in _OBSERVERS:
         raise InputError(f"{name}: names none of HotSpot's collectors; say which with --log-flags=-XX:+UseSerialGC")
     settings = build_runnable(draft).scenario

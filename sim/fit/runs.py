@@ -19,30 +19,30 @@ _MOST_RUNS = 6
 @dataclass(frozen=True)
 class LoggedRun:
     log: GcLog
-    header: JvmStarted
+    """Of this one stretch."""
     events: Sequence[Event]
+
+    @property
+    def header(self) -> JvmStarted:
+        return replace(self.log.headers[0], collector=self.log.collector)
 
     @property
     def from_launch(self) -> bool:
         return isinstance(self.events[0], JvmStarted)
 
     def summarise(self) -> Summary:
-        first = self.events[0]
-        header = [] if self.from_launch else [replace(self.header, time_s=_began_s(first))]
-        return summarise_log(replace(self.log, collector=self.header.collector, stretches=[[*header, *self.events]]))
+        return summarise_log(replace(self.log, stretches=[self.events]))
 
 
 def logged_runs(log: GcLog, hints: LogHints) -> list[tuple[LoggedRun, Summary]]:
     """Those with enough collections, longest first."""
     if not log.has_times:
         raise InputError(f"{log.name}: its lines have no times; log with the 'uptime' decorator, as -Xlog:gc* does")
-    runs, header = [], JvmStarted(time_s=0)
-    for stretch, origin in zip(log.stretches, log.origins, strict=True):
-        if isinstance(stretch[0], JvmStarted):  # else it follows a gap, and the same JVM wrote it
-            header = stretch[0]
+    runs = []
+    for index, (stretch, origin) in enumerate(zip(log.stretches, log.origins, strict=True)):
         from_s, to_s = _uptime_s(hints.since, origin, -math.inf), _uptime_s(hints.until, origin, math.inf)
         if events := [event for event in stretch if from_s <= max(_began_s(event), 0) and event.time_s <= to_s]:
-            run = LoggedRun(log, replace(header, collector=header.collector or log.collector), events)
+            run = LoggedRun(log.only(index), events)
             runs.append((run, run.summarise()))
     usable = [(run, summary) for run, summary in runs if summary.collections >= MIN_COLLECTIONS]
     if not usable:
