@@ -17,7 +17,7 @@ class Utilisation:
     def __call__(self, event: Event) -> None:
         if isinstance(event, Safepoint):
             self._add(event.time_s - event.stopped_s - event.reach_s, event.time_s)
-        elif isinstance(event, Stall | Paced):
+        elif isinstance(event, (Stall, Paced)):
             self._add(event.time_s - event.duration_s, event.time_s)
 
     def _add(self, start_s: float, end_s: float) -> None:

@@ -1,28 +1,37 @@
 """`events.jsonl`: one flat JSON object per event, through structlog."""
 
+import json
 import re
 from dataclasses import fields
+from functools import cache
 from typing import Any, TextIO, get_args
 
-import structlog
-
-from sim.events import Detail, Event, Pause, Space
+from sim.events import Detail, Event, Pause, PhaseTime, Space
 
 EVENTS_FORMAT = 1
+_DECIMALS = 9
 
 
 def kind_of(event_type: type[Event]) -> str:
-    return re.sub(r"(?<!^)(?=[A-Z])", "_", event_type.__name__).lower()
+    return _snake_case(event_type.__name__)
+
+
+@cache
+def _snake_case(name: str) -> str:
+    return re.sub(r"(?<!^)(?=[A-Z])", "_", name).lower()
 
 
 class EventLog:
     def __init__(self, file: TextIO, detail: Detail, run_id: str | None = None) -> None:
+        import structlog  # slow to import, and a run without a folder has no use for it
+
         levels = get_args(Detail)
         self._levels = levels[: levels.index(detail) + 1]
         context = {"format": EVENTS_FORMAT} | ({"run": run_id} if run_id else {})
+        encoder = json.JSONEncoder(separators=(",", ":"), check_circular=False)
         processors: list[structlog.typing.Processor] = [
             structlog.processors.EventRenamer("kind"),
-            structlog.processors.JSONRenderer(separators=(",", ":")),
+            structlog.processors.JSONRenderer(lambda values, **_: encoder.encode(values)),
         ]
         # A logger of its own, so that a host program's structlog configuration has no say.
         self._logger = structlog.BoundLogger(structlog.WriteLogger(file), processors, context)
@@ -34,28 +43,19 @@ class EventLog:
             at_s = event.start_s
             for phase in event.phases:
                 at_s += phase.duration_s
-                self._write(
-                    "pause_phase",
-                    time_s=at_s,
-                    thread="GC Thread",
-                    gc_id=event.gc_id,
-                    name=phase.name,
-                    duration_s=phase.duration_s,
-                )
-        self._write(kind_of(type(event)), **_flattened(event))
-
-    def _write(self, kind: str, **values: Any) -> None:
-        self._logger.info(
-            kind, **{key: round(value, 9) if isinstance(value, float) else value for key, value in values.items()}
-        )
+                values = {"time_s": round(at_s, _DECIMALS), "thread": "GC Thread", "gc_id": event.gc_id}
+                self._logger.info("pause_phase", **values, **_flattened(phase))
+        self._logger.info(kind_of(type(event)), **_flattened(event))
 
 
-def _flattened(record: Event | Space, prefix: str = "") -> dict[str, Any]:
+def _flattened(record: Event | Space | PhaseTime, prefix: str = "") -> dict[str, Any]:
     flat: dict[str, Any] = {}
     for field in fields(record):
-        value = getattr(record, field.name)
-        if isinstance(value, Space):
-            flat |= _flattened(value, f"{field.name}_")
+        value = getattr(record, name := field.name)
+        if isinstance(value, float):
+            flat[prefix + name] = round(value, _DECIMALS)
+        elif isinstance(value, Space):
+            flat |= _flattened(value, f"{name}_")
         elif value is not None and not isinstance(value, tuple):
-            flat[prefix + field.name] = value
+            flat[prefix + name] = value
     return flat

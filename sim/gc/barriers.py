@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 from sim.gc.barrier_paths import GcActivity, Path, follow
 from sim.scenario.barriers import Barrier
@@ -18,8 +19,7 @@ def barriers_in_force(scenario: Scenario) -> dict[str, Barrier]:
     return {name: barrier for name, barrier in scenario.barriers.items() if barrier.enabled}
 
 
-@dataclass(frozen=True)
-class Traffic:
+class Traffic(NamedTuple):
     """A barrier's accesses per second of fully compiled work, by what the installed code has at their sites."""
 
     whole_per_s: float

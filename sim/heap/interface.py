@@ -6,7 +6,7 @@ prices. Nothing here reveals true liveness: a policy learns only what copying or
 
 import math
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -70,8 +70,7 @@ class Allowance:
     total_bytes: float
 
 
-@dataclass(frozen=True, slots=True)
-class Stint:
+class Stint(NamedTuple):
     """How far the mutators get on an allowance."""
 
     seconds: float

@@ -4,22 +4,21 @@ A distributor's `work` is one worker's part. It yields after each step, which is
 """
 
 from collections.abc import Generator, Iterator
-from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 _FAN_OUT = 16
 _COUNTERS_PER_LINE = 16
 _STRIPES = 64
 _BITS_PER_WORD = 64
+_NO_INDICES = range(0)
 
 
-@dataclass(frozen=True, slots=True)
-class Step:
+class Step(NamedTuple):
     """Increments of a counter on one cache line, and the indices that they claimed."""
 
     line: tuple[int, int]
     increments: int = 0
-    indices: range = range(0)
+    indices: range = _NO_INDICES
     words: int = 0
 
 
@@ -43,7 +42,7 @@ class Counters:
         increments = len(values) or 1
         if self._atomic:
             self._values[level, node] = start + increments
-        indices = range(0) if first_index is None else range(first_index + values.start, first_index + values.stop)
+        indices = _NO_INDICES if first_index is None else range(first_index + values.start, first_index + values.stop)
         yield Step((level, node // per_line), increments, indices)
         if not self._atomic:  # whatever another worker wrote in between is lost
             self._values[level, node] = start + increments

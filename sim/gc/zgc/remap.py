@@ -1,7 +1,6 @@
 """Concurrent Remap Roots: the workers walk the page table for old pages, and pay for each thing that they do."""
 
 import math
-from collections import Counter
 from collections.abc import Iterator
 
 from sim.events import Figure
@@ -49,10 +48,10 @@ class PageTableWalk:
             yield from vm.concurrent_gang.run_each([walk.pieces_s(worker, roots_s) for worker in range(workers)])
             if self._kind != "found_old":
                 self._known_s[workers] = walk.spent_s
-            self._report("remap_increments", walk.counts["increments"])
+            self._report("remap_increments", walk.increments)
             self._report(
                 "remap_indices_claimed_twice",
-                walk.counts["indices"] - (old_pages if self._kind == "found_old" else self._size),
+                walk.indices - (old_pages if self._kind == "found_old" else self._size),
             )
         self._walks += 1
         self._total_s += vm.env.now - began_s
@@ -73,25 +72,25 @@ class _Walk:
     def __init__(self, distributor: Distributor, workers: int, increment_s: float, index_s: float, vm: Vm) -> None:
         self._distributor, self._increment_s, self._index_s = distributor, increment_s, index_s
         self._costs, self._can_overlap = vm.prices.costs, min(workers, vm.cpus.count) > 1
-        self._lines: dict[int, tuple[int, int]] = {}
+        self._lines: list[tuple[int, int] | None] = [None] * workers
         self.spent_s = [0.0] * workers
-        self.counts: Counter[str] = Counter()
+        self.increments = self.indices = 0
 
     def pieces_s(self, worker: int, roots_s: float) -> Iterator[float]:
         """Time passes once per batch of indices; a lone worker meets nobody, so it needs no turns at all."""
-        unpaid_s, alone = roots_s, len(self.spent_s) == 1
-        for step in self._distributor.work():
-            self._lines.pop(worker, None)
-            shared = self._can_overlap and step.line in self._lines.values()
-            self._lines[worker] = step.line
-            step_s = step.increments * (self._increment_s + shared * self._costs.shared_line_s)
-            step_s += len(step.indices) * self._index_s + step.words * self._costs.slot_read_s
-            self.counts["increments"] += step.increments
-            self.counts["indices"] += len(step.indices)
+        unpaid_s, alone, lines, costs = roots_s, len(self.spent_s) == 1, self._lines, self._costs
+        for line, increments, indices, words in self._distributor.work():
+            step_s = increments * self._increment_s + len(indices) * self._index_s + words * costs.slot_read_s
+            if self._can_overlap:
+                lines[worker] = None
+                step_s += increments * costs.shared_line_s * (line in lines)
+                lines[worker] = line
+            self.increments += increments
+            self.indices += len(indices)
             self.spent_s[worker] += step_s
             unpaid_s += step_s
-            if step.indices and not alone:
+            if indices and not alone:
                 yield unpaid_s
                 unpaid_s = 0.0
-        del self._lines[worker]
+        lines[worker] = None
         yield unpaid_s

@@ -1,9 +1,11 @@
 """What ZGC's director knows: how long cycles take, and how fast the application allocates."""
 
 import math
-from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sim.gc.averages import DecayingAverage
 from sim.gc.concurrent.history import AllocationHistory
@@ -11,6 +13,7 @@ from sim.heap.interface import Floats
 
 ONE_IN_1000 = 3.290527
 """Standard deviations that a normal variable exceeds so rarely."""
+_LAST_TWO_SECONDS = np.arange(-19, 1) / 10
 
 
 class CycleTimes:
@@ -43,8 +46,14 @@ class CycleTimes:
         return self.worker_s / max(deadline_s - self.serial_s, 0.001)
 
 
-@dataclass(frozen=True, slots=True)
-class Rate:
+@cache
+def _line_fit(count: int) -> Floats:
+    """The weights that give the mean and the slope of so many evenly spaced samples."""
+    steps = np.arange(count) - (count - 1) / 2
+    return np.array([np.full(count, 1 / count), steps / max(float(steps @ steps), 1)])
+
+
+class Rate(NamedTuple):
     """Bytes per second."""
 
     mean: float = 0
@@ -55,11 +64,9 @@ class Rate:
     def of(cls, samples: Floats) -> "Rate":
         if not (count := len(samples)):
             return cls()
-        mean, steps = float(samples.sum()) / count, np.arange(count) - (count - 1) / 2
-        slope = float(steps @ samples) / max(float(steps @ steps), 1)
-        return cls(
-            mean, math.sqrt(max(0.0, float(samples @ samples) / count - mean**2)), mean + slope * (count + 1) / 2
-        )
+        mean, slope = _line_fit(count).dot(samples).tolist()
+        variance = float(samples.dot(samples)) / count - mean**2
+        return cls(mean, math.sqrt(max(0.0, variance)), mean + slope * (count + 1) / 2)
 
     @property
     def unsteadiness(self) -> float:
@@ -77,7 +84,7 @@ class Rate:
 
 def rate_by_time(history: AllocationHistory, now_s: float) -> Rate:
     """Single generation: ten samples, 100 ms apart, each of the second before it."""
-    totals_bytes = history.bytes_at(now_s + np.arange(-19, 1) / 10)
+    totals_bytes = history.bytes_at(now_s + _LAST_TWO_SECONDS)
     return Rate.of(totals_bytes[10:] - totals_bytes[:10])
 
 
@@ -85,7 +92,15 @@ def rate_by_bytes(history: AllocationHistory, soft_max_bytes: int) -> Rate:
     """Generational: a sample for each 128th of the heap allocated, each over the hundred before it."""
     step_bytes = soft_max_bytes / 128
     count = min(int((history.total_bytes - history.oldest[1]) / step_bytes), 200)
-    times_s = history.times_at(history.total_bytes - step_bytes * np.arange(count, -1, -1))
+    steps_ago, starts, steps_covered = _sample_windows(count)
+    times_s = history.times_at(history.total_bytes - step_bytes * steps_ago)
+    spans_s = times_s[count + 1 - len(starts) :] - times_s[starts]
+    return Rate.of(steps_covered * step_bytes / np.maximum(spans_s, 1e-6))
+
+
+@cache
+def _sample_windows(count: int) -> tuple[Floats, NDArray[np.intp], Floats]:
+    """Of the last hundred samples among so many steps: each edge's age, each window's first edge, and its length."""
     ends = np.arange(max(1, count - 99), count + 1)
     starts = np.maximum(ends - 100, 0)
-    return Rate.of((ends - starts) * step_bytes / np.maximum(times_s[ends] - times_s[starts], 1e-6))
+    return np.arange(count, -1, -1, dtype=float), starts, (ends - starts).astype(float)
