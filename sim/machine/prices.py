@@ -16,6 +16,8 @@ class Prices:
     def __init__(self, costs: Costs, threads: int) -> None:
         self.costs = costs
         self.thread_roots_s = threads * costs.thread_roots_s
+        self.weak_roots_s = 0.0
+        """Visiting the VM's weak tables, in every collection. The runtime updates it as they grow."""
         self.full_roots_s = costs.pause_setup_s + costs.mark_roots_s + costs.remark_s
 
     def calls_s(self, **calls_by_helper: float) -> float:
@@ -47,7 +49,7 @@ class Prices:
         return result.live.objects * self.costs.compact_object_s + self.move_s(result.moved) + preserve_s
 
     def full_mark_s(self, result: Compacted) -> float:
-        return self.thread_roots_s + self.mark_s(result.live, self.costs.full_mark_object_s)
+        return self.thread_roots_s + self.weak_roots_s + self.mark_s(result.live, self.costs.full_mark_object_s)
 
     def relocate_s(self, work: Work) -> float:
         return self.copy_s(work) - (1 - self.costs.relocation) * work.objects * self.costs.copy_object_s

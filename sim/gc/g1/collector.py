@@ -130,14 +130,16 @@ class G1(Collector):
         copy_s = prices.copy_s(result.copied) + touch_s
         failed_s = prices.failure_s(result) / 2
         evacuate_s = costs.vm_roots_s + prices.thread_roots_s + 0.8 * card_s + copy_s + failed_s
+        post_s = regions * costs.region_s + failed_s + prices.weak_roots_s
         pre, merge, evacuate, post, other = yield from pause.work(
             Phase("Pre Evacuate Collection Set", 0.6 * costs.pause_setup_s, parallel=False),
             Phase("Merge Heap Roots", 0.2 * card_s),
             Phase("Evacuate Collection Set", evacuate_s),
-            Phase("Post Evacuate Collection Set", regions * costs.region_s + failed_s),
+            Phase("Post Evacuate Collection Set", post_s),
             Phase("Other", 0.4 * costs.pause_setup_s, parallel=False),
         )
         wall_per_cpu = evacuate.duration_s / evacuate_s if evacuate_s else 0.0
+        weak_s = post.duration_s * prices.weak_roots_s / post_s if post_s else 0.0
         return PauseSample(
             copied_bytes=result.copied.size_bytes,
             copy_s=copy_s * wall_per_cpu,
@@ -145,8 +147,8 @@ class G1(Collector):
             card_s=card_s * wall_per_cpu,
             young_regions=young_regions,
             old_regions=old_regions,
-            region_s=post.duration_s / max(regions, 1),
-            fixed_s=pre.duration_s + merge.duration_s + other.duration_s,
+            region_s=(post.duration_s - weak_s) / max(regions, 1),
+            fixed_s=pre.duration_s + merge.duration_s + other.duration_s + weak_s,
         )
 
     def _full_pause(self, cause: str, skip_denser_than: float) -> Steps[None]:

@@ -138,7 +138,7 @@ class GenerationalCollector(Collector):
         )
         yield from pause.work(
             Phase("Prepare", costs.pause_setup_s, parallel=False),
-            Phase("Scavenge", costs.vm_roots_s + prices.thread_roots_s + cards_s + copy_s),
+            Phase("Scavenge", costs.vm_roots_s + prices.thread_roots_s + prices.weak_roots_s + cards_s + copy_s),
         )
         self._cover_old()
         self.promoted_bytes.add(result.promoted_bytes, zero_is_typical=False)

@@ -56,7 +56,7 @@ class Cycle:
         self._marking = collector.heap.begin_marking()
         self._live = self._marking.step(float("inf"))
         collector.activity = "marking"
-        mark_s = prices.costs.mark_roots_s + prices.thread_roots_s + prices.mark_s(self._live)
+        mark_s = prices.costs.mark_roots_s + prices.thread_roots_s + prices.weak_roots_s + prices.mark_s(self._live)
         # A worker reports a region's live bytes only as its count overflows, so of small regions not at all.
         unreported = (
             _COUNT_OVERFLOW_BYTES
