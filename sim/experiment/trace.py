@@ -88,6 +88,8 @@ class TraceWriter:
                 trace.slice(thread, event.name, now_s - event.duration_s, now_s, cycle)
             case events.Traced():
                 self._count_heap(now_s, event.heap_after_bytes)
+            case events.CpuUsed():
+                self._count_process(event)
             case events.Compilation():
                 self._batch.append(event)
             case events.JvmExited():
@@ -138,6 +140,14 @@ class TraceWriter:
         for name, size_bytes in (("used", used_bytes), ("committed", committed_bytes)):
             if size_bytes is not None:
                 self._trace.counter(f"Heap {name}", time_s, {"MB": size_bytes / MB})
+
+    def _count_process(self, used: events.CpuUsed) -> None:
+        kinds = ("mutator", "gc_pause", "gc_concurrent", "compiler")
+        cores = {kind: getattr(used, f"{kind}_cpu_s") / used.period_s for kind in kinds}
+        self._trace.counter("Cores", used.time_s - used.period_s, cores)  # a counter holds until its next value
+        self._trace.counter(
+            "Process MB", used.time_s, {"resident": used.rss_bytes / MB, "code": used.code_cache_bytes / MB}
+        )
 
     def _draw_batch(self) -> None:
         """A compiler thread installs several methods at once. Each gets its CPU time, back to back up to then."""

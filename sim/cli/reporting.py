@@ -1,0 +1,86 @@
+"""`report` and `compare`."""
+
+import re
+from pathlib import Path
+
+from sim.cli.console import show, warn
+from sim.errors import InputError
+from sim.experiment.run import EVENTS, REPORT, SCENARIO, SUMMARY
+from sim.experiment.stored_sweep import SWEEP_FILES, read_sweep
+from sim.report.comparison_page import compared_rows, comparison_page
+from sim.report.findings.finding import Finding
+from sim.report.page import claim_page, write_page
+from sim.report.run_page import run_page
+from sim.report.subject import Subject, open_log, open_run
+from sim.report.sweep_page import sweep_page
+from sim.report.terminal import _table, listing
+
+MOST_COMPARED = 8  # each has a colour of its own
+_RUN_FILES = (SUMMARY, EVENTS)
+
+
+def report(paths: list[Path], out: Path | None, force: bool) -> None:
+    folders = [folder for path in paths if (folder := _results_folder(path))]
+    if folders and len(paths) > 1:
+        raise InputError(f"{folders[0]}: a report is of one run or sweep; for several runs, use 'jvmsim compare'")
+    target = out or (folders[0] / REPORT if folders else Path(f"{_log_stem(paths[0])}-{REPORT}"))
+    claim_page(target, force)
+    if folders and _is_sweep(folders[0]):
+        page = sweep_page(read_sweep(folders[0]))
+    else:
+        page = run_page(open_run(folders[0]) if folders else open_log(paths))
+    warn(page.warnings)
+    write_page(target, page)
+    show(listing("Findings", map(_in_brief, page.findings)), f"The report is in {target}")
+
+
+def compare(paths: list[Path], out: Path, force: bool) -> None:
+    if not 2 <= len(paths) <= MOST_COMPARED:
+        raise InputError(f"expected from 2 to {MOST_COMPARED} runs or logs to compare, got {len(paths)}")
+    claim_page(out, force)
+    places = [_results_folder(path) or path for path in paths]
+    subjects = dict(zip(_distinct_names(places), map(_open_one, places), strict=True))
+    page = comparison_page(subjects)
+    warn(page.warnings)
+    write_page(out, page)
+    table = _table(["", *subjects], compared_rows([each.summary for each in subjects.values()]), left_columns=1)
+    show(table, listing("Findings", map(_in_brief, page.findings)), f"The comparison is in {out}")
+
+
+def _results_folder(path: Path) -> Path | None:
+    """The run or sweep that a path names, or that it is the results of. None for what may be a log."""
+    if path.suffix in (".yaml", ".yml") and path.is_file():
+        raise InputError(f"{path}: expected results or a GC log; run it first, and give the folder that this makes")
+    if path.name in (*_RUN_FILES, *SWEEP_FILES) and path.is_file():
+        return path.parent
+    return path if any((path / name).is_file() for name in (*_RUN_FILES, SCENARIO, *SWEEP_FILES)) else None
+
+
+def _is_sweep(folder: Path) -> bool:
+    return any((folder / name).is_file() for name in SWEEP_FILES)
+
+
+def _open_one(path: Path) -> Subject:
+    if _is_sweep(path):
+        raise InputError(f"{path}: is a sweep; 'jvmsim report' compares its runs")
+    return open_run(path) if _results_folder(path) else open_log([path])
+
+
+def _log_stem(path: Path) -> str:
+    """gc.log.3.gz is of gc."""
+    return re.sub(r"(\.(log|txt|gz|current|\d+))+$", "", path.resolve().name)[:200].strip("-") or "gc"
+
+
+def _distinct_names(paths: list[Path]) -> list[str]:
+    """As little of the paths' ends as tells them apart."""
+    parts = [path.resolve().parts for path in paths]
+    depth = next(
+        depth for depth in range(1, 1 + max(map(len, parts))) if len({p[-depth:] for p in parts}) == len({*parts})
+    )
+    names = [Path(*each[-depth:]).as_posix() for each in parts]
+    return [f"{name} ({index})" if names.count(name) > 1 else name for index, name in enumerate(names, 1)]
+
+
+def _in_brief(finding: Finding) -> str:
+    written = finding.remedy and finding.remedy.written
+    return f"{finding.title}. Try {written}" if written else f"{finding.title}."

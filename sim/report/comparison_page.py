@@ -1,0 +1,140 @@
+"""Runs and logs, laid over each other."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from sim.events import CpuUsed, Paced, Pause, Stall
+from sim.report.charts.canvas import Clock, TimeChart, colour, fit_scale, size_unit
+from sim.report.charts.cpu import cores_in_use
+from sim.report.charts.memory import MOST_TEETH, SLICES, heap_readings
+from sim.report.charts.pauses import MOST_DOTS, Timed, add_lengths, lengths_ms, percent_held, percentiles
+from sim.report.charts.thinning import extremes
+from sim.report.findings.diagnosis import diagnose
+from sim.report.findings.finding import Finding
+from sim.report.page import Block, Chart, Page, Table
+from sim.report.run_page import describe
+from sim.report.subject import Subject
+from sim.report.terminal import _COMPARED, size
+from sim.scenario.units import MB
+from sim.summary import Summary
+
+Subjects = Mapping[str, Subject]
+"""By a name that tells each from the others."""
+
+_STEPS = 60
+_NO_TROUBLE = Finding("good", "Nothing stands out", "None of them shows any of the faults that a report looks for.")
+
+
+def compared_rows(summaries: Sequence[Summary]) -> list[list[str]]:
+    """A label, then a cell for each summary."""
+    columns = [_set_up(summary) | {name: show(summary) for name, show in _COMPARED.items()} for summary in summaries]
+    rows = ([name, *(column[name] for column in columns)] for name in columns[0])
+    return [row for row in rows if set(row[1:]) != {"-"}]
+
+
+def _set_up(summary: Summary) -> dict[str, str]:
+    told = {"Collector": summary.collector, "JDK": summary.jdk, "CPUs": summary.cpus}
+    rate = f"{size(summary.allocation_mb_per_s)}/s" if summary.allocation_mb_per_s else "-"
+    return {name: str(value or "-") for name, value in told.items()} | {
+        "Heap": size(summary.heap_max_mb),
+        "Allocation": rate,
+    }
+
+
+def comparison_page(subjects: Subjects) -> Page:
+    findings = [
+        replace(finding, title=f"{name}: {finding.title}")
+        for name, subject in subjects.items()
+        for finding in diagnose(subject)
+    ]
+    rows = [["Kind", *(describe(each).partition(":")[0] for each in subjects.values())]]
+    rows += compared_rows([each.summary for each in subjects.values()])
+    overlay = _Overlay(subjects)
+    sections: dict[str, list[Block]] = {
+        "Figures": [Table("", ["", *subjects], rows, caption="A dash is none, or what a log does not tell.")],
+        "Memory": list(overlay.heap()),
+        "Pauses": list(overlay.pauses()),
+        "CPU and compilation": list(overlay.cpu()),
+    }
+    warnings = [warning for subject in subjects.values() for warning in subject.warnings]
+    return Page("Comparison", " · ".join(subjects), findings or [_NO_TROUBLE], "", sections, warnings)
+
+
+class _Overlay:
+    """Charts in which each subject keeps its colour, and starts at 0."""
+
+    def __init__(self, subjects: Subjects) -> None:
+        self._subjects = subjects
+        self._timed = {name: subject for name, subject in subjects.items() if subject.has_times}
+        longest_s = max((each.end_s - each.start_s for each in self._timed.values()), default=0)
+        self._clock = Clock.spanning(0, longest_s, "Time from each one's start")
+
+    def _each(self, chart: TimeChart) -> Iterator[tuple[str, Subject, str]]:
+        for index, (name, subject) in enumerate(self._subjects.items()):
+            if name in self._timed:
+                chart.clock = replace(self._clock, origin_s=subject.start_s)
+                yield name, subject, colour(index)
+
+    def _finished(self, title: str, chart: TimeChart, drawn: list[str], caption: str = "", wide: bool = False) -> Block:
+        if not drawn:
+            return f"{title}: none of them has any to show."
+        if left_out := [name for name in self._subjects if name not in drawn]:
+            caption += f" Nothing to show for {', '.join(left_out)}."
+        return Chart(title, chart.figure, caption.strip(), wide)
+
+    def heap(self) -> Iterator[Block]:
+        readings = {name: heap_readings(subject) for name, subject in self._timed.items()}
+        readings = {name: each for name, each in readings.items() if len(each[0]) > 1}
+        unit, unit_bytes = size_unit(max((used_bytes.max() for _, used_bytes in readings.values()), default=0))
+        chart, caption = TimeChart(self._clock, unit), ""
+        for name, _, own in self._each(chart):
+            if name not in readings:
+                continue
+            times_s, used_bytes = readings[name]
+            if len(times_s) <= MOST_TEETH // 2:
+                chart.line(name, times_s, used_bytes / unit_bytes, own)
+                continue
+            lowest, highest = extremes(times_s, used_bytes, min(SLICES, len(times_s) // 12))
+            outline = np.concatenate([highest, lowest[::-1]])
+            chart.band(name, times_s[outline], used_bytes[outline] / unit_bytes, own)
+            caption = "With many collections, a band runs from the emptiest moments to the fullest."
+        yield self._finished("Heap in use", chart, list(readings), caption, wide=True)
+
+    def pauses(self) -> Iterator[Block]:
+        pauses = {name: subject.of(Pause) for name, subject in self._subjects.items()}
+        lengths, held = TimeChart(self._clock, "ms"), TimeChart(self._clock, "%")
+        most = max(300, MOST_DOTS // len(pauses))
+        for name, _, own in self._each(lengths):
+            if pauses[name]:
+                add_lengths(lengths, name, pauses[name], own, most)
+        fit_scale(lengths.figure, np.concatenate([lengths_ms(each) for each in pauses.values()]))
+        is_thinned = any(len(each) > most for each in pauses.values())
+        caption = "Not every pause is drawn, but the longest are." * is_thinned
+        yield self._finished("Pauses over time", lengths, [name for name in self._timed if pauses[name]], caption, True)
+        if any(pauses.values()):
+            yield Chart("Percentiles", percentiles(pauses))
+        drawn = []
+        for name, subject, own in self._each(held):
+            spans: list[Timed] = [*pauses[name], *subject.of(Stall), *subject.of(Paced)]
+            if spans and subject.end_s > subject.start_s:
+                steps = max(2, round(_STEPS * (subject.end_s - subject.start_s) / self._clock.end_s))
+                edges_s = np.linspace(subject.start_s, subject.end_s, steps + 1)
+                held.line(name, (edges_s[:-1] + edges_s[1:]) / 2, percent_held(spans, edges_s), own)
+                drawn.append(name)
+        yield self._finished("Share of the time held up", held, drawn, "By pauses, stalls and pacing.")
+
+    def cpu(self) -> Iterator[Block]:
+        drawn = [name for name, subject in self._subjects.items() if subject.of(CpuUsed)]
+        if not drawn:
+            yield "A GC log tells neither the CPU in use nor the code cache."
+            return
+        cores, code = TimeChart(self._clock, "cores"), TimeChart(self._clock, "MB")
+        for (name, subject, own), _ in zip(self._each(cores), self._each(code), strict=True):
+            if readings := subject.of(CpuUsed):
+                times_s = [each.time_s for each in readings]
+                cores.line(name, times_s, cores_in_use(readings), own)
+                code.line(name, times_s, [each.code_cache_bytes / MB for each in readings], own)
+        yield self._finished("Cores in use", cores, drawn)
+        yield self._finished("Code cache", code, drawn)

@@ -1,0 +1,1 @@
+"""What went wrong, in plain words, and the setting to try."""

@@ -1,0 +1,28 @@
+"""Every check of a run or a log."""
+
+from typing import get_args
+
+from sim.report.findings import heap, process
+from sim.report.findings.finding import Finding, Level
+from sim.report.findings.promotion import premature_promotion
+from sim.report.subject import Subject
+
+_OF_RUNS = (process.ending, process.falling_behind, process.full_code_cache, process.throttling)
+_OF_BOTH = (
+    heap.full_collections,
+    heap.evacuation_failures,
+    heap.stalls,
+    heap.growing_live_data,
+    heap.costly_pauses,
+    heap.starved_pauses,
+    premature_promotion,
+    heap.humongous_objects,
+    heap.metaspace_collections,
+)
+
+
+def diagnose(subject: Subject) -> list[Finding]:
+    """The gravest first."""
+    findings = [each for check in _OF_RUNS for each in check(subject, subject.scenario)] if subject.scenario else []
+    findings += [each for check in _OF_BOTH for each in check(subject)]
+    return sorted(findings, key=lambda finding: get_args(Level).index(finding.level))

@@ -1,0 +1,66 @@
+"""Premature promotion: objects that reach the old generation for want of room, only to die there."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from sim.events import Pause
+from sim.report.findings.finding import Finding, Remedy, round_size
+from sim.report.findings.sizes import room_for
+from sim.report.subject import Subject
+from sim.report.terminal import size
+from sim.scenario.units import MB
+
+_LEAST_PAUSES = 10
+_LEAST_SHARE_OF_ALLOCATION = 0.02
+_CROWDED = 0.5  # beyond this share of the survivor space, HotSpot promotes objects younger
+
+
+def premature_promotion(subject: Subject) -> Iterator[Finding]:
+    pauses, old_growth_bytes = _until_old_was_last_cleaned(subject.of(Pause))
+    spaces = [(p.eden, p.survivor, p.old) for p in pauses if _is_plain_young(p) and p.eden and p.survivor and p.old]
+    if len(spaces) < _LEAST_PAUSES or not subject.heap_bytes:
+        return
+    allocated_bytes = sum(eden.before_bytes for eden, _, _ in spaces)
+    promoted_bytes = sum(max(0, old.after_bytes - old.before_bytes) for _, _, old in spaces)
+    spilled_bytes = sum(
+        max(0, old.after_bytes - old.before_bytes)
+        for _, survivor, old in spaces
+        if survivor.capacity_bytes and survivor.after_bytes > _CROWDED * survivor.capacity_bytes
+    )
+    freed_bytes = promoted_bytes - max(0, old_growth_bytes)
+    least_bytes = max(_LEAST_SHARE_OF_ALLOCATION * allocated_bytes, promoted_bytes / 2)
+    if not allocated_bytes or min(spilled_bytes, freed_bytes) <= least_bytes:
+        return
+    evidence = (
+        f"{promoted_bytes / allocated_bytes:.0%} of what was allocated, {size(promoted_bytes / MB)}, reached the old "
+        f"generation; {spilled_bytes / promoted_bytes:.0%} of that from a crowded survivor space. At least "
+        f"{freed_bytes / promoted_bytes:.0%} of it died there, where it costs more to collect."
+    )
+    young_bytes = 4 * (allocated_bytes + sum(survivor.after_bytes for _, survivor, _ in spaces)) / len(spaces)
+    heap_bytes = subject.heap_bytes + young_bytes
+    flags = f"-Xmx{round_size(heap_bytes)} -Xmn{round_size(young_bytes)} -XX:SurvivorRatio=3"
+    reason = "With a larger young generation and survivor space, more objects die young."
+    yield Finding(
+        "warning", "Objects are promoted too early", evidence, Remedy(reason, flags, room_for(subject, heap_bytes))
+    )
+
+
+def _until_old_was_last_cleaned(pauses: list[Pause]) -> tuple[list[Pause], int]:
+    """Those pauses, and the old generation's growth in them. What was promoted later may yet prove to live."""
+    sizes = [
+        (index, size) for index, p in enumerate(pauses) if p.old for size in (p.old.before_bytes, p.old.after_bytes)
+    ]
+    drops = [
+        (index, after_bytes)
+        for (_, before_bytes), (index, after_bytes) in pairwise(sizes)
+        if after_bytes < before_bytes
+    ]
+    if not drops:
+        return [], 0
+    last, left_bytes = drops[-1]
+    return pauses[: last + 1], left_bytes - sizes[0][1]
+
+
+def _is_plain_young(pause: Pause) -> bool:
+    """In the others, the old generation's growth is not what was promoted."""
+    return pause.name.startswith("Young") and pause.name != "Young (Mixed)" and not pause.evacuation_failed

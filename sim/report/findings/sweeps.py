@@ -1,0 +1,100 @@
+"""Findings of a sweep: its best point, and the points that went wrong."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+
+from sim.experiment.sweeping.rows import SweepRow
+from sim.report.findings.finding import Finding, Level, Remedy, counted
+from sim.report.findings.process import COSTLY_THROTTLING
+from sim.report.sweep_data import Point, SweepData
+from sim.report.sweep_screen import _written
+from sim.report.terminal import _fell_behind
+
+_MOST_NAMED = 3
+_FAULTS: dict[str, tuple[Level, Callable[[SweepRow], object]]] = {
+    "Not simulated": ("serious", lambda row: row.error),
+    "Out of memory": ("serious", lambda row: row.summary.outcome == "oom"),
+    "Killed": ("serious", lambda row: row.summary.outcome == "killed"),
+    "The heap was corrupted": ("serious", lambda row: row.summary.outcome == "corrupt"),
+    "The run was stuck": ("serious", lambda row: row.summary.outcome == "stuck"),
+    "The service fell behind": ("serious", lambda row: _fell_behind(row.summary)),
+    "Evacuation failed": ("warning", lambda row: row.summary.evacuation_failures),
+    "Allocation stalled": ("warning", lambda row: row.summary.stall_ms),
+    "Cycles degenerated": ("warning", lambda row: row.summary.degenerated_pauses),
+    "Full collections": (
+        "warning",
+        lambda row: row.summary.full_pauses and row.summary.collector in ("g1", "shenandoah"),
+    ),
+    "The code cache filled": ("warning", lambda row: row.summary.code_cache_fulls),
+    "The CPU quota throttled the JVM": (
+        "warning",
+        lambda row: (row.summary.throttled_s or 0) > COSTLY_THROTTLING * (row.summary.elapsed_s or 0),
+    ),
+}
+
+
+def sweep_findings(data: SweepData) -> list[Finding]:
+    return [*_best(data), *_faults(data)]
+
+
+def _best(data: SweepData) -> Iterator[Finding]:
+    if not (goal := data.goal):
+        if data.sound:
+            yield Finding(
+                "note", "The points do not differ in any cost", "Latency, time, CPU and memory agree within 0.5%."
+            )
+        return
+    best, *others = sorted((point for point in data.sound if point.figure(goal)), key=lambda point: point.mean(goal))
+    name, _, unit = data.figures[goal].partition(", ")
+    lowest, highest = (f"{_written(point.figure(goal))} {unit}".strip() for point in (best, others[-1]))
+    evidence = f"{name} runs from {lowest} there to {highest} with {others[-1].described() or 'no change'}."
+    if data.replicates == 1:
+        evidence += " With one replicate, a small difference may be chance."
+    elif close := sum(_overlap(best, other, goal) for other in others):
+        evidence += f" The confidence interval of the lowest overlaps that of {counted(close, 'other point')}."
+    yield Finding("note", f"{name} is lowest with {best.described() or 'no change'}", evidence)
+
+
+def _overlap(best: Point, other: Point, figure: str) -> bool:
+    margins = [found.margin or 0 for point in (best, other) if (found := point.figure(figure))]
+    return other.mean(figure) - best.mean(figure) <= sum(margins)
+
+
+def _faults(data: SweepData) -> Iterator[Finding]:
+    hit_by = {
+        title: [point for point in data.points if any(map(shows, point.replicates))]
+        for title, (_, shows) in _FAULTS.items()
+    }
+    troubled = {point for hit in hit_by.values() for point in hit}
+    clean = [point for point in data.points if point not in troubled]
+    for title, hit in hit_by.items():
+        if hit:
+            evidence = f"At {len(hit):,} of {counted(len(data.points), 'point')}{_in_common(hit)}."
+            errors = Counter(row.error for point in hit for row in point.replicates if row.error)
+            evidence += "".join(f" {error.rstrip('.')}." for error, _ in errors.most_common(_MOST_NAMED))
+            yield Finding(_FAULTS[title][0], title, evidence, _nearest(data, hit[0], clean))
+
+
+def _in_common(points: Sequence[Point]) -> str:
+    if len(points) <= _MOST_NAMED:
+        return ": " + "; ".join(point.described() or "no change" for point in points)
+    first = points[0].values
+    shared = [name for name, value in first.items() if value and all(point.values[name] == value for point in points)]
+    return f", all with {points[0].described(shared)}" if shared else f", such as {points[0].described()}"
+
+
+def _nearest(data: SweepData, troubled: Point, clean: Sequence[Point]) -> Remedy:
+    if not clean:
+        return Remedy("No point of this sweep is free of faults; widen its ranges.")
+
+    def distance(point: Point) -> float:
+        """Another kind is as far as the whole range of a quantity."""
+        total = 0.0
+        for axis in data.axes:
+            here, there = (axis.positions[each.values[axis.name]] for each in (troubled, point))
+            whole = axis.length if axis.unit is not None else abs(here - there)
+            total += abs(here - there) / (whole or 1)
+        return total
+
+    nearest = min(clean, key=distance)
+    return Remedy(f"The nearest point without a fault has {nearest.described() or 'no change'}.")

@@ -1,0 +1,92 @@
+"""One HTML file that needs no network: findings, then sections of charts, tables and notes."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import jinja2
+import plotly.graph_objects as go
+from markupsafe import Markup
+from plotly.offline import get_plotlyjs
+
+from sim.errors import InputError
+from sim.experiment.folders import reporting_os_errors
+from sim.experiment.staging import staged_files
+from sim.report.findings.finding import Finding
+from sim.report.terminal import plain
+
+_SIGNATURE = b'<meta name="generator" content="jvmsim">'
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    figure: go.Figure
+    caption: str = ""
+    wide: bool = False
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    headings: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    left_columns: int = 1
+    caption: str = ""
+    wide: bool = True
+
+
+@dataclass(frozen=True)
+class Menu:
+    """Groups of blocks, of which the reader sees one at a time."""
+
+    label: str
+    groups: Mapping[str, Sequence["Block"]]
+
+
+Block = Chart | Table | Menu | str
+"""A string is a note, such as what a log does not tell."""
+
+
+@dataclass(frozen=True)
+class Page:
+    title: str
+    subtitle: str
+    findings: Sequence[Finding]
+    findings_note: str
+    sections: Mapping[str, Sequence[Block]]
+    warnings: Sequence[str] = field(default_factory=list)
+
+
+def render(page: Page) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("sim.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=lambda value: value if isinstance(value, Markup) else plain(value).plain,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    environment.filters["figure_data"] = lambda figure: json.loads(figure.to_json())
+    environment.filters["kind"] = lambda block: type(block).__name__
+    return environment.get_template("page.html").render(page=page, plotly_js=Markup(get_plotlyjs()))
+
+
+def claim_page(path: Path, overwrite: bool) -> None:
+    """An earlier report is made again without asking; any other file is the user's."""
+    with reporting_os_errors(path):
+        if path.is_dir():
+            raise InputError(f"{path}: is a folder; expected the name of an HTML file")
+        if path.exists() and not overwrite:
+            with path.open("rb") as file:
+                if _SIGNATURE not in file.read(1000):
+                    raise InputError(f"{path}: is not a report; choose another name, or pass --force to overwrite it")
+
+
+def write_page(path: Path, page: Page) -> None:
+    with reporting_os_errors(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+    with staged_files(path.parent, [path.name]) as files:
+        files[path.name].write(render(page))

@@ -1,0 +1,59 @@
+"""The report of one run or log."""
+
+from sim.events import Pause
+from sim.report.charts.canvas import Clock
+from sim.report.charts.cpu import compiler_blocks, cpu_blocks
+from sim.report.charts.memory import memory_blocks
+from sim.report.charts.pauses import pause_blocks, stall_blocks
+from sim.report.findings.diagnosis import diagnose
+from sim.report.findings.finding import Finding
+from sim.report.page import Block, Page, Table
+from sim.report.subject import Subject
+from sim.report.terminal import _jvm, _log_rows, _outcome, _run_rows
+
+_NO_TROUBLE = Finding(
+    "good",
+    "Nothing stands out",
+    "No evacuation failure, costly full collection, stall or premature promotion shows.",
+)
+
+
+def describe(subject: Subject) -> str:
+    return f"{'Simulated run' if subject.scenario else 'GC log'}: {_jvm(subject.summary)}"
+
+
+def run_page(subject: Subject) -> Page:
+    clock, summary, findings = Clock.of(subject), subject.summary, diagnose(subject)
+    rows = list(_log_rows(summary))
+    if subject.scenario:
+        rows = [("Outcome", _outcome(summary)), *rows, *_run_rows(summary)]
+    half = (len(rows) + 1) // 2
+    memory: list[Block] = list(memory_blocks(subject, clock))
+    if subject.breaks_s:
+        memory.append("Dotted lines mark where the log goes on after a restart of the JVM, or a missing file.")
+    sections: dict[str, list[Block]] = {
+        "Figures": [Table("", (), part, left_columns=2, wide=False) for part in (rows[:half], rows[half:])],
+        "Memory": memory,
+        "Pauses": list(pause_blocks(subject, clock)),
+        "Stalls": list(stall_blocks(subject, clock)),
+        "CPU": list(cpu_blocks(subject, clock)),
+        "Compilation": list(compiler_blocks(subject, clock)),
+    }
+    note = _how_to_try(subject, findings) + _unchecked(subject)
+    return Page(subject.name, describe(subject), findings or [_NO_TROUBLE], note.strip(), sections, subject.warnings)
+
+
+def _how_to_try(subject: Subject, findings: list[Finding]) -> str:
+    if not any(finding.remedy and finding.remedy.written for finding in findings):
+        return ""
+    command = "jvmsim run SCENARIO" if subject.scenario else "jvmsim predict LOG"
+    return f'A setting to try is a first step, not a tuned value. Simulate it with: {command} --flags "…". '
+
+
+def _unchecked(subject: Subject) -> str:
+    if subject.scenario:
+        return ""
+    untold = "a full code cache, the CPU quota, or how the process ended"
+    if subject.summary.collector not in ("zgc", "shenandoah") and not any(pause.old for pause in subject.of(Pause)):
+        untold = f"promotion, {untold}"
+    return f"This log cannot show {untold}."

@@ -1,0 +1,129 @@
+"""What a report is about: a simulated run or a real log, in one shape."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TypeVar, cast
+
+from sim import events
+from sim.errors import InputError
+from sim.events import Event
+from sim.experiment.folders import reporting_os_errors
+from sim.experiment.run import EVENTS, GC_LOG, SCENARIO, SUMMARY
+from sim.experiment.stored_run import read_events, read_summary
+from sim.gclog.reader import GcLog, read_log, summarise_log
+from sim.gclog.text import name_of
+from sim.scenario.load import read_scenario, resolve_draft
+from sim.scenario.model import Scenario
+from sim.scenario.units import MB
+from sim.summary import Summary
+
+Kind = TypeVar("Kind", bound=Event)
+
+MORE_DETAIL = "Log with -Xlog:gc*, or on JDK 8 with -XX:+PrintGCDetails."
+_DRAWN = (
+    events.JvmStarted,
+    events.Pause,
+    events.CycleEnded,
+    events.Traced,
+    events.Stall,
+    events.Paced,
+    events.Compilation,
+    events.CodeCacheFull,
+    events.CpuUsed,
+    events.JvmExited,
+)
+
+
+@dataclass(frozen=True)
+class Subject:
+    name: str
+    summary: Summary
+    by_kind: dict[type[Event], list[Event]]
+    scenario: Scenario | None = None
+    """None for a log."""
+    has_times: bool = True
+    """Without them, an event's `time_s` is the number of its collection."""
+    breaks_s: list[float] = field(default_factory=list)
+    """Where a log goes on after a restart or a missing file."""
+    warnings: list[str] = field(default_factory=list)
+
+    def of(self, kind: type[Kind]) -> list[Kind]:
+        return cast(list[Kind], self.by_kind.get(kind, []))
+
+    @property
+    def start_s(self) -> float:
+        firsts = (each[0] for each in self.by_kind.values())
+        return min((first.time_s - getattr(first, "duration_s", 0) for first in firsts), default=0)
+
+    @property
+    def end_s(self) -> float:
+        return max((each[-1].time_s for each in self.by_kind.values()), default=0)
+
+    @property
+    def heap_bytes(self) -> int | None:
+        """The heap's limit, or the most that a log without a header shows of it."""
+        if self.summary.heap_max_mb:
+            return round(self.summary.heap_max_mb * MB)
+        return max((pause.heap_capacity_bytes or 0 for pause in self.of(events.Pause)), default=0) or None
+
+
+def group_by_kind(happened: Iterable[Event]) -> dict[type[Event], list[Event]]:
+    by_kind = defaultdict(list)
+    for event in happened:
+        if isinstance(event, _DRAWN):
+            by_kind[type(event)].append(event)
+    return {kind: sorted(each, key=lambda event: event.time_s) for kind, each in by_kind.items()}
+
+
+def open_run(folder: Path) -> Subject:
+    if not (folder / SUMMARY).is_file():
+        raise InputError(f"{folder}: has no {SUMMARY}, so its run did not finish")
+    summary, scenario = read_summary(folder / SUMMARY), resolve_draft(read_scenario(folder / SCENARIO)).scenario
+    happened = list(read_events(folder / EVENTS, _DRAWN))
+    if not any(isinstance(event, events.JvmExited) for event in happened):
+        raise InputError(f"{folder / EVENTS}: is cut short; it does not reach the end of the run")
+    if summary.pacing_ms and scenario.events != "all":  # then only the GC log has the pacing
+        happened += [event for event in read_log([folder / GC_LOG]).stretches[0] if isinstance(event, events.Paced)]
+    return Subject(scenario.name, summary, group_by_kind(happened), scenario)
+
+
+def open_log(paths: Sequence[Path]) -> Subject:
+    """A folder stands for the rotated files in it."""
+    log, breaks_s = read_log([file for path in paths for file in _files_of(path)]), list[float]()
+    by_kind = group_by_kind(_end_to_end(log, breaks_s) if log.has_times else _numbered(log))
+    name = (Path(name_of(paths[0])).name or str(paths[0])) + (f" and {len(paths) - 1} more" if len(paths) > 1 else "")
+    return Subject(name, summarise_log(log), by_kind, None, log.has_times, breaks_s, log.warnings)
+
+
+def _files_of(path: Path) -> list[Path]:
+    with reporting_os_errors(path):
+        if not path.is_dir():
+            return [path]
+        files = sorted(
+            file for file in path.iterdir() if file.is_file() and file.suffix != ".html" and file.name[0] != "."
+        )
+    if not files:
+        raise InputError(f"{path}: holds no run, sweep or GC log")
+    return files
+
+
+def _end_to_end(log: GcLog, breaks_s: list[float]) -> Iterator[Event]:
+    """A restarted JVM's clock goes on from where the last one stopped."""
+    shift_s = end_s = 0.0
+    for index, stretch in enumerate(log.stretches):
+        if index:
+            shift_s = end_s if stretch[0].time_s + shift_s < end_s else shift_s
+            breaks_s.append(stretch[0].time_s + shift_s)
+        yield from (replace(event, time_s=event.time_s + shift_s) for event in stretch) if shift_s else stretch
+        end_s = stretch[-1].time_s + shift_s
+
+
+def _numbered(log: GcLog) -> Iterator[Event]:
+    number = 0
+    for stretch in log.stretches:
+        earlier = number
+        for event in stretch:
+            number = max(number, earlier + getattr(event, "gc_id", 0))
+            yield replace(event, time_s=number)
