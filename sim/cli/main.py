@@ -13,6 +13,7 @@ _COMMAND_MODULES = (
     "sweep",
     "inspect",
     "predict",
+    "report",
     "internals",
 )
 
