@@ -62,8 +62,10 @@ def test_a_mistake_is_named_with_file_line_and_key(old, new, message):
             "values",
         ),
         (b"#" * 2_000_000, "larger than 1 MB"),
+        (b"a: [" + b"1," * 400_000 + b"]", "limit of 100,000 keys and values"),
+        (b"name: " + b"x" * 10_001, "limit of 10,000 characters"),
     ],
-    ids=["empty", "latin-1", "two documents", "deep", "cyclic", "aliases", "huge"],
+    ids=["empty", "latin-1", "two documents", "deep", "cyclic", "aliases", "huge", "many values", "long value"],
 )
 def test_a_file_that_is_no_scenario_is_refused(content, cause):
     Path("bad.yaml").write_bytes(content)

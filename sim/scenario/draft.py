@@ -10,11 +10,13 @@ import yaml
 from pydantic import ValidationError
 
 from sim.errors import InputError, KeyPath, SettingError, join_key
-from sim.scenario.limits import MAX_DEPTH, MAX_FILE_BYTES, MAX_VALUES
+from sim.scenario.limits import MAX_DEPTH, MAX_FILE_BYTES, MAX_TEXT_LENGTH, MAX_VALUES
 from sim.scenario.mistakes import explain, is_contradiction
 from sim.scenario.section import Section
 
 Model = TypeVar("Model", bound=Section)
+
+_FAST_LOADER = yaml.CSafeLoader if yaml.__with_libyaml__ else yaml.SafeLoader
 
 
 @dataclass
@@ -107,6 +109,7 @@ class Draft:
 
     def _parse(self, content: bytes | str, path: KeyPath) -> Any:
         try:
+            self._check_extent(content)
             root = yaml.compose(content, yaml.SafeLoader)
         except yaml.MarkedYAMLError as error:
             mark = error.problem_mark
@@ -115,15 +118,35 @@ class Draft:
         except yaml.YAMLError as error:
             raise InputError(f"{self.source}: not UTF-8 text: {str(error).splitlines()[0]}") from error
         except RecursionError as error:
-            raise InputError(f"{self.source}: nested deeper than {MAX_DEPTH} levels") from error
+            raise InputError(f"{self.source}: nested deeper than the limit of {MAX_DEPTH} levels") from error
         return None if root is None else self._convert(root, path)
 
-    def _line(self, mark: yaml.Mark | None) -> str:
+    def _check_extent(self, content: bytes | str) -> None:
+        """A pass that builds nothing and stops at the first excess, so that the refusal is quick."""
+        depth = values = 0
+        try:
+            for event in yaml.parse(content, _FAST_LOADER):
+                depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+                values += isinstance(event, yaml.NodeEvent)
+                self._check_limits(event.start_mark, depth, values)
+                if isinstance(event, yaml.ScalarEvent) and len(event.value) > MAX_TEXT_LENGTH:
+                    where = self._line(event.start_mark)
+                    raise InputError(f"{where}: a value is longer than the limit of {MAX_TEXT_LENGTH:,} characters")
+        except yaml.YAMLError as error:  # composing reports the others, in clearer words
+            if isinstance(error, yaml.MarkedYAMLError) and "nesting depth" in str(error.problem):
+                self._check_limits(error.problem_mark, MAX_DEPTH + 1, values)
+
+    def _check_limits(self, mark: Any, depth: int, values: int) -> None:
+        if depth > MAX_DEPTH:
+            raise InputError(f"{self._line(mark)}: nested deeper than the limit of {MAX_DEPTH} levels")
+        if values > MAX_VALUES:
+            raise InputError(f"{self._line(mark)}: over the limit of {MAX_VALUES:,} keys and values, aliases expanded")
+
+    def _line(self, mark: Any) -> str:
         return f"{self.source}:{mark.line + 1}" if mark else self.source
 
     def _convert(self, node: yaml.Node, path: KeyPath) -> Any:
-        if len(path) > MAX_DEPTH or len(self.origins) > MAX_VALUES:
-            raise InputError(f"{self._line(node.start_mark)}: over {MAX_DEPTH} levels deep or {MAX_VALUES} values long")
+        self._check_limits(node.start_mark, len(path), len(self.origins))
         if isinstance(node, yaml.ScalarNode):
             return None if node.tag.endswith(":null") else node.value
         if isinstance(node, yaml.SequenceNode):

@@ -10,6 +10,7 @@ from sim.errors import InputError, SettingError, did_you_mean, split_key
 from sim.scenario.draft import Draft
 from sim.scenario.ergonomics import Resolved, resolve
 from sim.scenario.flags import apply_flags
+from sim.scenario.limits import excesses
 from sim.scenario.model import Scenario
 from sim.scenario.platform import PRESETS
 from sim.scenario.presets import builtin_barriers, preset_costs
@@ -34,8 +35,11 @@ def apply_changes(draft: Draft, settings: Mapping[str, object], flags: str) -> t
 def resolve_draft(draft: Draft) -> Resolved:
     complete = draft.copy()
     _fill_from_presets(complete)
+    scenario = complete.validate(Scenario)
+    if excess := next(excesses(scenario), None):
+        raise InputError(draft.describe(*excess))
     try:
-        return resolve(complete.validate(Scenario))
+        return resolve(scenario)
     except SettingError as error:
         raise InputError(draft.describe(error.key, error)) from error
 
