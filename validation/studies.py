@@ -17,6 +17,8 @@ def main(names: list[str]) -> None:
         if study.stem in (names or [study.stem]):
             with tempfile.TemporaryDirectory() as scratch:
                 rows = sim.run_sweep(study, out=scratch)
+                if failed := next((row for row in rows if row.error), None):
+                    sys.exit(f"{study.stem}: {failed.run} {failed.error}")
                 shutil.copyfile(Path(scratch, "results.csv"), tables / f"{study.stem}.csv")
             print(f"{study.stem}: {len(rows)} runs")
 

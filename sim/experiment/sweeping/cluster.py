@@ -14,6 +14,7 @@ from typing import Any
 
 from sim.errors import InputError
 from sim.experiment.folders import claim_folder, write_whole
+from sim.experiment.run import SUMMARY
 from sim.experiment.sweeping.jobs import DIED, Job, Notify, Result, Results, Workers, perform
 from sim.experiment.sweeping.version import SIMULATOR
 from sim.gc.collector import Collector
@@ -71,7 +72,7 @@ class _Cluster:
                 result, files = _outcome_of(future)
             if job.folder:
                 claim_folder(job.folder, job.run_id, overwrite=True)
-                for name in sorted(files, key=lambda name: name == "summary.json"):  # which marks a folder complete
+                for name in sorted(files, key=lambda name: name == SUMMARY):  # which marks a folder complete
                     write_whole(job.folder / name, zlib.decompress(files[name]).decode())
             yield job, result
 

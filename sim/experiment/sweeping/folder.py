@@ -7,6 +7,7 @@ from typing import Any
 
 from sim.errors import InputError
 from sim.experiment.folders import claim_folder, numbered_folders, reporting_os_errors, write_whole
+from sim.experiment.run import REPORT, SUMMARY
 from sim.experiment.sweep_plan import SweepPlan
 from sim.experiment.sweeping.journal import JOURNAL, Journal, open_journal
 from sim.experiment.sweeping.version import SIMULATOR
@@ -55,8 +56,8 @@ def run_folder(folder: Path, run_id: str) -> Path:
 def take_over(folder: Path, plan: SweepPlan, journal: Journal) -> dict[str, Summary]:
     """Remove whatever could pass for this sweep's and is not. Returns the runs that it has finished, by key."""
     with reporting_os_errors(folder):
-        for table in (RESULTS, POINTS, UNFINISHED):
-            (folder / table).unlink(missing_ok=True)
+        for name in (RESULTS, POINTS, UNFINISHED, *([] if _holds(folder, plan) else [REPORT])):
+            (folder / name).unlink(missing_ok=True)
         whole = (run for run in plan.runs if not plan.keep_runs or _is_whole(run_folder(folder, run.run_id)))
         finished = journal.keep_only({run.key for run in whole})
         kept = {run.run_id for run in plan.runs if plan.keep_runs and run.key in finished}
@@ -77,4 +78,4 @@ def take_over(folder: Path, plan: SweepPlan, journal: Journal) -> dict[str, Summ
 
 
 def _is_whole(run: Path) -> bool:
-    return (run / "summary.json").exists()
+    return (run / SUMMARY).exists()

@@ -15,6 +15,8 @@ from sim.scenario.mistakes import find_setting, unknown_key
 from sim.scenario.model import Scenario
 from sim.scenario.section import marker
 
+_INSET = 1e-6  # of a slice, so that no rounded value lies on the border of two
+
 
 def _decimals(value: float) -> Iterator[float]:
     return (float(f"{value:.{digits}g}") for digits in range(3, 16))
@@ -71,7 +73,7 @@ def sampled_points(file: Draft, sample: Sample) -> list[Changes]:
     for (key, values), column in zip(sample.ranges.items(), positions.T, strict=True):
         path: KeyPath = ("sample", "ranges", key)
         try:
-            value_at = _chooser(values) if values.choices else _interpolator(key, values, sample.count)
+            value_at = _chooser(file.get(path)) if values.choices else _interpolator(key, values, sample.count)
         except ValueError as error:
             raise InputError(file.describe(path, error)) from None
         for point, position in zip(points, column.tolist(), strict=True):
@@ -79,8 +81,10 @@ def sampled_points(file: Draft, sample: Sample) -> list[Changes]:
     return points
 
 
-def _chooser(values: Range) -> Callable[[float], Any]:
-    return lambda position: values.choices[min(int(position * len(values.choices)), len(values.choices) - 1)]
+def _chooser(written: Any) -> Callable[[float], Any]:
+    """From the file as written, since validation drops the nulls that unset a key."""
+    choices = written if isinstance(written, list) else written["choices"]
+    return lambda position: choices[min(int(position * len(choices)), len(choices) - 1)]
 
 
 def _interpolator(key: str, values: Range, slices: int) -> Callable[[float], str]:
@@ -99,7 +103,7 @@ def _interpolator(key: str, values: Range, slices: int) -> Callable[[float], str
         value, index = exact(position), int(position * slices)
         if quantity is _WHOLE:
             return str(int(min(value, high)))
-        start, stop = exact(index / slices), exact((index + 1) / slices)
+        start, stop = exact((index + _INSET) / slices), exact((index + 1 - _INSET) / slices)
         return quantity.write(next((each for each in quantity.roundings(value) if start <= each < stop), value))
 
     return value_at

@@ -1,0 +1,90 @@
+"""Sweeps on a real Dask scheduler and two workers, all on loopback and each in a folder of its own."""
+
+import json
+import socket
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+
+import sim
+from sim.experiment.sweeping import cluster
+from sim.gc.registry import REGISTERED
+from tests.support import jvmsim
+from tests.sweep_rig import DEADLINE_S, Scripted, python, scripted_sweep, small_sweep, started, wait_until
+
+LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
+
+
+def dask(stack, folder, *arguments):
+    Path(folder).mkdir()
+    return stack.enter_context(python("-m", "dask", *arguments, *LOOPBACK, cwd=folder, stderr=subprocess.DEVNULL))
+
+
+def address_in(path):
+    text = path.read_text() if path.exists() else ""
+    return text.endswith("}") and json.loads(text)["address"]
+
+
+def files_of(folder):
+    paths = (path for path in Path(folder).rglob("*") if path.is_file() and path.suffix != ".sqlite")
+    return {path.relative_to(folder): path.read_bytes() for path in paths}
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
+def test_a_cluster_that_loses_a_worker_gives_the_same_files(monkeypatch):
+    monkeypatch.setitem(REGISTERED, "scripted", Scripted)
+    monkeypatch.setenv("DASK_TEMPORARY_DIRECTORY", ".")
+    path = scripted_sweep("a", "b", "waits", "raises", "c", "d", more="keep_runs: true")
+    with ThreadPoolExecutor(1) as background, ExitStack() as stack:
+        scheduler = dask(stack, "scheduler", "scheduler", "--port", "0", "--scheduler-file", "address.json")
+        address = wait_until(lambda: address_in(Path("scheduler/address.json")))
+        options = ("worker", address, "--nthreads", "1", "--no-nanny")
+        workers = {name: dask(stack, name, *options) for name in ("one", "two")}
+        for name in workers:
+            Path(name, "hold").touch()
+        sweeping = background.submit(jvmsim, "sweep", path, "--scheduler", address, "--out", "remote")
+
+        (victim,) = wait_until(lambda: [name for name in workers if "waits" in started(name)])
+        (survivor,) = workers.keys() - {victim}
+        Path(survivor, "hold").unlink()
+        workers[victim].kill()
+        assert sweeping.result(DEADLINE_S).status == 0
+        assert "waits" in started(survivor)
+        assert started() == []
+        sim.run_sweep(path, out="local", jobs=1)
+        assert files_of("remote") == files_of("local")
+        assert Path("runs/run-3/events.jsonl") in files_of("remote")
+
+        with monkeypatch.context() as patch:
+            patch.setattr(cluster, "SIMULATOR", "another version")
+            assert "this machine has another version" in jvmsim("sweep", path, "--scheduler", address).err
+
+        monkeypatch.setattr(cluster, "CONNECT_TIMEOUT_S", 2)
+        Path(survivor, "hold").touch()
+        path = scripted_sweep("waits-long")
+        sweeping = background.submit(jvmsim, "sweep", path, "--scheduler", address)
+        wait_until(lambda: "waits-long" in started(survivor))
+        scheduler.kill()
+        assert "lost the scheduler" in sweeping.result(DEADLINE_S).err
+
+
+def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):
+    monkeypatch.setattr(cluster, "CONNECT_TIMEOUT_S", 0.2)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
+        command = jvmsim("sweep", small_sweep(""), "--scheduler", address)
+    assert command.status == 2
+    assert f"--scheduler {address}: found no Dask scheduler there" in command.err
+    assert not Path("results").exists()
+
+
+def test_without_dask_the_extra_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    command = jvmsim("sweep", small_sweep(""), "--scheduler", "tcp://127.0.0.1:1")
+    assert command.status == 2
+    assert "jvmsim[dask]" in command.err
