@@ -1,0 +1,100 @@
+#!/usr/bin/env python3
+"""Compare the simulated peak of resident memory with that of each recorded run that finished.
+
+Each program is fitted to one G1 log, and that scenario runs under every other recording's settings. It does so twice:
+with the default remainder, and with the remainder that makes the G1 run match. That run is then left out.
+"""
+
+import argparse
+import csv
+import statistics
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import sim
+
+RECORDINGS = Path(__file__).parent / "recordings"
+Run = dict[str, str]
+
+
+class Case(NamedTuple):
+    run: Run
+    default_mb: float
+    calibrated_mb: float | None
+    """None for the run that gave the calibration."""
+
+
+def finished_runs() -> Iterator[Run]:
+    for folder in (RECORDINGS, RECORDINGS / "memory"):
+        for run in csv.DictReader((folder / "runs.csv").read_text().splitlines()):
+            if run["outcome"] == "ok" and run["rss_mb"]:
+                yield run | {"path": str(folder / "logs" / run["file"])}
+
+
+def fitted(run: Run) -> sim.Fit:
+    hints = sim.LogHints(
+        mode="service" if run["rate"] else "batch",
+        threads=int(run["threads"]),
+        process_cpu=min(int(run["cpus"]), float(run["cpu_s"]) / float(run["wall_s"])),
+    )
+    return sim.fit_log(run["path"], hints=hints)
+
+
+def predicted(fit: sim.Fit, source: Run, target: Run) -> sim.Summary:
+    settings = {
+        "jdk": target["jdk"],
+        "platform.cpus": target["cpus"],
+        "workload.load": int(target["rate"] or 1) / int(source["rate"] or 1),
+        "heap.initial": None,
+        "heap.pretouch": False,
+    }
+    return sim.predict(fit, settings=settings, flags=target["flags"]).predicted
+
+
+def cases(runs: list[Run]) -> Iterator[Case]:
+    """Of one program. The remainder moves nothing else, so its calibration is a subtraction."""
+    source = next(run for run in runs if run["collector"] == "G1")
+    fit = fitted(source)
+    own = predicted(fit, source, source)
+    remainder_mb = int(source["rss_mb"]) - (own.rss_peak_mb - own.rss_other_mb)
+    yield Case(source, own.rss_peak_mb, None)
+    for target in runs:
+        if target is not source:
+            summary = predicted(fit, source, target)
+            yield Case(target, summary.rss_peak_mb, summary.rss_peak_mb - summary.rss_other_mb + remainder_mb)
+
+
+def error_percent(simulated_mb: float, run: Run) -> float:
+    return 100 * (simulated_mb / int(run["rss_mb"]) - 1)
+
+
+def summarise(label: str, errors: list[float]) -> None:
+    if sizes := [abs(error) for error in errors]:
+        within = sum(size <= 10 for size in sizes)
+        print(f"{label:<42}{within:>3} of {len(sizes):<3}{statistics.median(sizes):>8.1f}%{max(sizes):>7.1f}%")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--program", action="append", help="only these programs")
+    chosen, runs = parser.parse_args().program, list(finished_runs())
+    warnings.simplefilter("ignore")
+    results = []
+    print(f"{'MB':<48}{'real':>6}{'default':>15}{'calibrated':>15}")
+    for program in chosen or dict.fromkeys(run["program"] for run in runs):
+        for case in cases([run for run in runs if run["program"] == program]):
+            cells = (f"{mb:>8.0f} {error_percent(mb, case.run):+5.1f}%" if mb else f"{'-':>15}" for mb in case[1:])
+            print(f"{case.run['file']:<48}{case.run['rss_mb']:>6}{''.join(cells)}")
+            results.append(case)
+    print(f"\n{'':<40}within 10%   median  worst")
+    for heap, pretouched in (("pre-touched", True), ("not pre-touched", False)):
+        group = [case for case in results if ("+AlwaysPreTouch" in case.run["flags"]) == pretouched]
+        summarise(f"{heap}, default remainder", [error_percent(case.default_mb, case.run) for case in group])
+        calibrated = [error_percent(case.calibrated_mb, case.run) for case in group if case.calibrated_mb]
+        summarise(f"{heap}, calibrated remainder", calibrated)
+
+
+if __name__ == "__main__":
+    main()
