@@ -21,6 +21,7 @@ from sim.runtime.memory.process import ProcessMemory, Resident
 from sim.runtime.metaspace import Metaspace
 from sim.runtime.meter import Meter
 from sim.runtime.mutators import Mutators
+from sim.runtime.progress import ProgressWatch
 from sim.scenario.ergonomics import given, visible_memory_bytes
 from sim.scenario.model import Scenario
 
@@ -87,6 +88,7 @@ class Jvm:
         )
         self._meter = Meter(self.vm, self.jit.code_cache, self._memory.measure)
         self.mutators = Mutators(self.collector, self.jit, self._metaspace, self._memory)
+        self._watch = ProgressWatch(self.vm, lambda: self.mutators.progress_s, self._give_up)
         self._unloaded_since_request = True
         self._ended, self._aborted = env.event(), env.event()
 
@@ -100,10 +102,16 @@ class Jvm:
         if not self._aborted.triggered:
             self._aborted.succeed(outcome)
 
+    def _give_up(self, reason: str) -> None:
+        self._listener(Figure(time_s=self.vm.env.now, name="stuck_because", value=reason))
+        self._abort("stuck")
+
     def _emit_for_collector(self, event: Event) -> None:
         self._listener(event)
         if isinstance(event, Pause | Traced):
             self._memory.note(event)
+        if isinstance(event, Pause):
+            self._watch.count_pause()
 
     def _at_safepoint(self) -> None:
         """The heap is at its fullest just before a collection."""
@@ -129,7 +137,7 @@ class Jvm:
         vm = self.vm
         vm.emit(self._started())
         life = vm.env.process(self._live())
-        vm.env.run(until=life | self._aborted)
+        self._watch.run_until(life | self._aborted)
         outcome = cast(Outcome, (self._aborted if self._aborted.triggered else life).value)
         behind_s = self.mutators.stop()
         self._meter.finish()

@@ -7,6 +7,7 @@ from sim.events import CpuUsed
 from sim.gc.collector import Vm
 from sim.jit.code_cache import CodeCache
 from sim.machine.safepoint import Steps
+from sim.runtime.progress import planned_s
 
 _READINGS = 120  # at most, in a run that takes as long as planned
 _READINGS_PER_DOUBLING = 20  # beyond that
@@ -17,8 +18,7 @@ _LEAST_PEAK_WINDOW_S = 1.0
 class Meter:
     def __init__(self, vm: Vm, code_cache: CodeCache, resident_bytes: Callable[[], float]) -> None:
         self._vm, self._code_cache, self._resident_bytes = vm, code_cache, resident_bytes
-        workload = vm.scenario.workload
-        least_s = vm.scenario.duration_s * (workload.load if workload.mode == "batch" else 1) / _READINGS
+        least_s = planned_s(vm.scenario) / _READINGS
         self._period_s = next((period_s for period_s in _ROUND_PERIODS_S if period_s >= least_s), least_s)
         self._began_s = self._read_s = vm.env.now
         self._totals_s = (0.0, 0.0, 0.0, 0.0, 0.0)

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, ValidationError, model_validator
+from pydantic import AfterValidator, Field, ValidationError, model_validator
 
 from sim.errors import SettingError
 from sim.scenario.code import Methods, References
@@ -27,6 +27,16 @@ from sim.scenario.units import (
 Mode = Literal["service", "batch"]
 Cores = Annotated[float, Field(ge=0.001, le=4096)]
 Load = Annotated[float, Field(ge=0.001, le=1000)]
+_SHORTEST_PERIOD_S = 10e-6  # the schedule cannot tell moments apart that are much closer
+
+
+def _long_enough(period_s: float) -> float:
+    if period_s < _SHORTEST_PERIOD_S:
+        raise ValueError("expected a period of at least 10us")
+    return period_s
+
+
+Period = Annotated[Span, AfterValidator(_long_enough)]
 
 
 class Lifetime(Section):
@@ -85,7 +95,7 @@ class Burst(Section):
     """How long it lasts."""
     load: Load
     """Multiplies the traffic meanwhile."""
-    every_s: Span | None = None
+    every_s: Period | None = None
     """Repeats it with this period."""
 
     @model_validator(mode="after")
@@ -163,7 +173,7 @@ class Workload(Section):
     """Start the phases again after the last one."""
     bursts: tuple[Burst, ...] = ()
     """Surges on top of the phases."""
-    system_gc_every_s: Span | None = None
+    system_gc_every_s: Period | None = None
     """The program calls `System.gc()` with this period."""
     references: References = References()
     methods: Methods = Methods()
@@ -194,6 +204,8 @@ class Workload(Section):
                 raise SettingError(f"phases.{index}.mode", "a batch has no traffic to pace a phase")
             if (phase.mode or self.mode) == "batch" and phase.load != 1:
                 raise SettingError(f"phases.{index}.load", "fixed work has no traffic; change its duration instead")
+        if self.repeat_phases and self.phases and max(phase.duration_s for phase in self.phases) < _SHORTEST_PERIOD_S:
+            raise SettingError("phases", "expected a phase of at least 10us among those that repeat")
         if self.mode == "batch" and (self.bursts or self.requests):
             raise SettingError("bursts" if self.bursts else "requests", "a batch has no traffic; use 'mode: service'")
         if self.requests and self.requests.cores > 1.01 * self.busy_cores:
