@@ -15,7 +15,11 @@ PROGRAMS = Path(__file__).parent / "programs"
 TRACKING = ["-XX:NativeMemoryTracking=summary", "-XX:+UnlockDiagnosticVMOptions", "-XX:+PrintNMTStatistics"]
 SMALL_MB, LARGE_MB, THREADS, STRINGS = 128, 1152, 1000, 1_000_000
 # What the model counts apart from `vm_memory` in a program that does nothing.
-IDLE = {"duration": "50ms", "platform": {"cpus": 2, "costs": {"vm_memory": 0}}, "workload": {"threads": 1, "methods": {"count": 200}}}
+IDLE = {
+    "duration": "50ms",
+    "platform": {"cpus": 2, "costs": {"vm_memory": 0}},
+    "workload": {"threads": 1, "methods": {"count": 200}},
+}
 
 
 def output(*command: object) -> str:

@@ -15,6 +15,7 @@ from sim.machine.pages import Pages
 from sim.machine.prices import Prices, scaled_costs
 from sim.machine.quota import Quota
 from sim.machine.safepoint import Steps, VmThread
+from sim.runtime.deduplication import StringTable, deduplicated
 from sim.runtime.heaps import build_heap
 from sim.runtime.histogram.operation import HeapInspection
 from sim.runtime.memory.process import ProcessMemory, Resident
@@ -69,7 +70,7 @@ class Jvm:
             env=env,
             scenario=scenario,
             cpus=cpus,
-            heap=build_heap(env, scenario, kind, costs, emit, self._interrupt_mutators, self._end),
+            heap=build_heap(env, deduplicated(scenario), kind, costs, emit, self._interrupt_mutators, self._end),
             pages=pages,
             prices=Prices(costs, scenario.workload.threads),
             vm_thread=VmThread(env, scenario, cpus, emit, self._at_safepoint),
@@ -83,8 +84,9 @@ class Jvm:
         self.collector = kind(self.vm)
         self.jit = Jit(env, scenario, cpus, costs, emit)
         self._metaspace = Metaspace(self.collector, self._request_gc)
+        self._strings = StringTable(self.vm)
         self._memory = ProcessMemory(
-            self.collector, self._metaspace, self.jit.code_cache, lambda: self._abort("killed")
+            self.collector, self._metaspace, self.jit.code_cache, self._strings, lambda: self._abort("killed")
         )
         self._meter = Meter(self.vm, self.jit.code_cache, self._memory.measure)
         self.mutators = Mutators(self.collector, self.jit, self._metaspace, self._memory)
@@ -109,6 +111,7 @@ class Jvm:
     def _emit_for_collector(self, event: Event) -> None:
         self._listener(event)
         if isinstance(event, Pause | Traced):
+            self._strings.note(event)
             self._memory.note(event)
         if isinstance(event, Pause):
             self._watch.count_pause()

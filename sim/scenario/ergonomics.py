@@ -14,6 +14,7 @@ from sim.scenario.model import Scenario
 from sim.scenario.platform import Platform
 from sim.scenario.presets import builtin_barriers
 from sim.scenario.section import For, Section, marker
+from sim.scenario.strings import Strings
 from sim.scenario.units import GB, MB, TB, format_size
 
 AnySection = TypeVar("AnySection", bound=Section)
@@ -47,6 +48,11 @@ def resolve(scenario: Scenario) -> Resolved:
     gc = resolve_gc(_for_collector(scenario.gc, "gc", collector, warnings), collector, scenario.jdk, cpus, heap)
     if gc.generational and not (heap.soft_max_bytes or scenario.heap.max_bytes):
         heap = heap.model_copy(update={"soft_max_bytes": _round_up(0.9 * given(heap.max_bytes), 2 * MB)})
+    if gc.string_deduplication and scenario.jdk == 17 and collector not in ("g1", "shenandoah"):
+        warnings.append(f"gc.string_deduplication has no effect under {collector} on JDK 17")
+        gc = gc.model_copy(update={"string_deduplication": False})
+    if scenario.workload.strings != Strings() and not gc.string_deduplication:
+        warnings.append("workload.strings has no effect without gc.string_deduplication")
     warnings += _beyond_the_platform(scenario.platform, heap)
     if scenario.heap.max_bytes and scenario.heap.max_ram_percent != Heap().max_ram_percent:
         warnings.append("heap.max_ram_percent has no effect while heap.max is set")

@@ -51,6 +51,8 @@ class Gc(Section):
     """The tenuring threshold falls when survivors fill more of their space."""
     disable_explicit: Annotated[bool, Flag("DisableExplicitGC")] = False
     """Ignore `System.gc()`."""
+    string_deduplication: Annotated[bool, Flag("UseStringDeduplication")] = False
+    """Equal strings share one array; see `workload.strings`. On JDK 17, only under G1 and Shenandoah."""
     explicit_concurrent: Annotated[bool | None, Flag("ExplicitGCInvokesConcurrent"), For(g1=False, shenandoah=True)] = (
         None
     )

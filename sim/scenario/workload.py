@@ -9,6 +9,7 @@ from sim.errors import SettingError
 from sim.scenario.code import Methods, References
 from sim.scenario.objects import ClassMix, Graph, TypeChecks
 from sim.scenario.section import Section
+from sim.scenario.strings import Strings
 from sim.scenario.units import (
     KB,
     MB,
@@ -178,6 +179,7 @@ class Workload(Section):
     references: References = References()
     methods: Methods = Methods()
     classes: Classes = Classes()
+    strings: Strings = Strings()
     class_mix: ClassMix = ClassMix()
     graph: Graph = Graph()
     type_checks: TypeChecks = TypeChecks()

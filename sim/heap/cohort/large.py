@@ -18,6 +18,8 @@ _LOOKAHEAD = 64  # objects per stint: enough to make events rare, few enough to 
 class LargeObject:
     lifetime: int
     footprint_bytes: int
+    waste_bytes: float
+    """The rest of its last region."""
     references: float
     is_reference_array: bool
     on_wall: bool
@@ -56,7 +58,15 @@ class _Source:
             footprint_bytes = math.ceil(size_bytes / self._geometry.region_bytes) * self._geometry.region_bytes
             on_wall = self._lifetime.clock == "wall"
             self._upcoming.append(
-                LargeObject(self.index, footprint_bytes, size_bytes * layout.references, is_array, on_wall, math.inf)
+                LargeObject(
+                    self.index,
+                    footprint_bytes,
+                    footprint_bytes - size_bytes,
+                    size_bytes * layout.references,
+                    is_array,
+                    on_wall,
+                    math.inf,
+                )
             )
         return self._upcoming[ahead]
 
@@ -83,6 +93,7 @@ class LargeObjects:
         self.objects: list[LargeObject] = []
         self.age_at_birth: int | None = None
         self.used_bytes = 0
+        self.peak_waste_bytes = self._waste_bytes = 0.0
 
     def plan(self, activity: Activity, allowance: Allowance, max_seconds: float, small_bytes_per_s: float) -> Stint:
         """A stint of small allocation, shortened to what the large objects in it leave of the allowance."""
@@ -138,6 +149,8 @@ class LargeObjects:
         born.young_age = self.age_at_birth
         self.objects.append(born)
         self.used_bytes += born.footprint_bytes
+        self._waste_bytes += born.waste_bytes
+        self.peak_waste_bytes = max(self.peak_waste_bytes, self._waste_bytes)
         return born.footprint_bytes
 
     def split(self, work_s: float, wall_s: float, young: bool = False) -> tuple[set[LargeObject], Work]:
@@ -153,4 +166,5 @@ class LargeObjects:
         if dead:
             self.objects = [each for each in self.objects if each not in dead]
             self.used_bytes = sum(each.footprint_bytes for each in self.objects)
+            self._waste_bytes = sum(each.waste_bytes for each in self.objects)
         return before_bytes - self.used_bytes

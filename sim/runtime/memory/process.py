@@ -8,6 +8,7 @@ from sim.events import Pause, Traced
 from sim.gc.collector import Collector
 from sim.heap.interface import Activity
 from sim.jit.code_cache import CodeCache
+from sim.runtime.deduplication import StringTable
 from sim.runtime.memory.heap_pages import HeapPages
 from sim.runtime.memory.structures import Structures
 from sim.runtime.metaspace import Metaspace
@@ -29,12 +30,17 @@ class Resident(NamedTuple):
 
 class ProcessMemory:
     def __init__(
-        self, collector: Collector, metaspace: Metaspace, code_cache: CodeCache, kill: Callable[[], None]
+        self,
+        collector: Collector,
+        metaspace: Metaspace,
+        code_cache: CodeCache,
+        strings: StringTable,
+        kill: Callable[[], None],
     ) -> None:
         scenario = collector.vm.scenario
         workload, gc, jit = scenario.workload, scenario.gc, scenario.jit
         self._costs = costs = scenario.platform.costs
-        self._metaspace, self._code_cache, self._kill = metaspace, code_cache, kill
+        self._metaspace, self._code_cache, self._strings, self._kill = metaspace, code_cache, strings, kill
         self._pages = HeapPages(collector)
         self._structures = Structures(collector.vm, self._pages)
         self._limit_bytes = scenario.platform.memory_limit_bytes or math.inf
@@ -61,7 +67,7 @@ class ProcessMemory:
         code_bytes = self._code_cache.peak_bytes  # the cache never shrinks
         parts = (
             self._pages.resident_bytes,
-            self._structures.size_bytes(),
+            self._structures.size_bytes() + self._strings.peak_bytes,
             metaspace_bytes,
             code_bytes,
             self._stacks_bytes,

@@ -1,7 +1,7 @@
-"""Memory that the JVM takes outside the heap, where no rule of HotSpot's fixes it. memory.yaml has the figures."""
+"""What the JVM keeps outside the heap, where no rule of HotSpot's fixes the cost. memory.yaml has the figures."""
 
 from sim.scenario.section import Section
-from sim.scenario.units import Share, Size
+from sim.scenario.units import Duration, Share, Size
 
 
 class MemoryCosts(Section):
@@ -17,3 +17,9 @@ class MemoryCosts(Section):
     """Working memory that one C2 thread holds at its peak, in a program with 10m of compiled code or more."""
     g1_remembered_share: Share
     """G1's remembered sets and queues, as a share of the old generation in use."""
+    string_table_memory_bytes: Size
+    """One entry of string deduplication's table."""
+    string_table_entry_s: Duration
+    """Visiting one such entry in a collection."""
+    string_lookup_s: Duration
+    """Looking one string up in that table, beside the application."""
