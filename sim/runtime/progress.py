@@ -76,7 +76,7 @@ class ProgressWatch:
         )
         if progress_s < _FUTILE_SHARE * time_s and mutator_cpu_s < _FUTILE_SHARE * gc_cpu_s:
             self._give_up(
-                f"through {_FUTILE_PAUSES:,} pauses the collector left the program {progress_s / time_s:.2%} of its speed"
+                f"through {_FUTILE_PAUSES:,} pauses the program ran at {progress_s / time_s:.2%} of its speed"
             )
 
     def _watch_pace(self) -> Steps[None]:
