@@ -2,7 +2,8 @@
 
 import math
 from array import array
-from collections import Counter
+from collections import defaultdict
+from functools import lru_cache
 from typing import Any
 
 from sim.events import (
@@ -15,6 +16,7 @@ from sim.events import (
     JvmStarted,
     Paced,
     Pause,
+    PhaseEnded,
     Safepoint,
     Stall,
     Traced,
@@ -23,6 +25,11 @@ from sim.scenario.units import MB
 from sim.summary import Summary
 
 _KINDS_OF_PAUSE = {"Young": "young_pauses", "Full": "full_pauses", "Degenerated": "degenerated_pauses"}
+
+
+@lru_cache(maxsize=64)
+def _kind_of_pause(name: str) -> str | None:
+    return "mixed_pauses" if name == "Young (Mixed)" else _KINDS_OF_PAUSE.get(name.partition(" ")[0])
 
 
 class Tally:
@@ -34,7 +41,7 @@ class Tally:
         self._started = JvmStarted(time_s=0)
         self._figures: dict[str, float | str] = {}
         self._pauses_ms = array("d")
-        self._counts: Counter[str] = Counter()
+        self._counts: dict[str, int] = defaultdict(int)
         self._peak_bytes = self._after_gc_bytes = self._allocated_bytes = 0
         self._elapsed_s = self._active_s = self._allocating_s = self._stalled_s = self._paced_s = 0.0
         self.begin_stretch()
@@ -44,24 +51,32 @@ class Tally:
         self._now_s: float | None = None
         self._active_until_s = self._stalled_until_s = 0.0
         self._open_cycles: set[int] = set()
-        self._gc_ids: set[int] = set()
+        self._gc_ids: dict[int, int] = {}  # a bit for each, in words of 64
         self._last_used: tuple[float, int] | None = None
 
     def __call__(self, event: Event) -> None:
-        began_s = event.time_s - getattr(event, "duration_s", 0)
+        # Plain comparisons, where `max` would read better: a long log has millions of events.
+        kind, now_s = type(event), event.time_s
+        began_s = now_s - getattr(event, "duration_s", 0)
         before_s = began_s if self._now_s is None else self._now_s
-        self._now_s = max(before_s, event.time_s)
-        self._elapsed_s += self._now_s - before_s
-        if self._open_cycles or isinstance(event, Pause | CycleEnded):
-            self._active_s += max(
-                0.0, self._now_s - max(before_s if self._open_cycles else began_s, self._active_until_s)
-            )
-            self._active_until_s = self._now_s
+        self._now_s = now_s = now_s if now_s > before_s else before_s
+        self._elapsed_s += now_s - before_s
+        if self._open_cycles or kind is Pause or kind is CycleEnded:
+            since_s = before_s if self._open_cycles else began_s
+            if since_s < self._active_until_s:
+                since_s = self._active_until_s
+            if now_s > since_s:
+                self._active_s += now_s - since_s
+            self._active_until_s = now_s
+        if type(event) is Pause:
+            self._add_pause(event)
+        elif kind is not PhaseEnded:
+            self._add_other(event, began_s)
+
+    def _add_other(self, event: Event, began_s: float) -> None:
         match event:
             case JvmStarted():
                 self._started = event
-            case Pause():
-                self._add_pause(event)
             case CycleStarted() | CycleEnded():
                 self._add_cycle(event)
             case Traced():
@@ -85,8 +100,10 @@ class Tally:
                 self._add_occupancy(event.time_s, used_bytes, used_bytes, 0)
 
     def _add_collection(self, gc_id: int) -> None:
-        self._counts["collections"] += gc_id not in self._gc_ids
-        self._gc_ids.add(gc_id)
+        word, bit = self._gc_ids.get(gc_id >> 6, 0), 1 << (gc_id & 63)
+        if not word & bit:
+            self._gc_ids[gc_id >> 6] = word | bit
+            self._counts["collections"] += 1
 
     def _add_cycle(self, cycle: CycleStarted | CycleEnded) -> None:
         self._add_collection(cycle.gc_id)
@@ -98,24 +115,26 @@ class Tally:
     def _add_pause(self, pause: Pause) -> None:
         self._add_collection(pause.gc_id)
         self._pauses_ms.append(pause.duration_s * 1e3)
-        kind = "mixed_pauses" if pause.name == "Young (Mixed)" else _KINDS_OF_PAUSE.get(pause.name.partition(" ")[0])
-        if kind:
+        if kind := _kind_of_pause(pause.name):
             self._counts[kind] += 1
-        self._counts["evacuation_failures"] += pause.evacuation_failed
+        if pause.evacuation_failed:
+            self._counts["evacuation_failures"] += 1
         before_bytes, after_bytes = pause.heap_before_bytes, pause.heap_after_bytes
         if before_bytes is not None and after_bytes is not None:
             # What a degenerated collection frees is reported as the cycle that it finishes.
             self._add_occupancy(
                 pause.time_s, before_bytes, after_bytes, (before_bytes - after_bytes) * (kind != "degenerated_pauses")
             )
-            self._after_gc_bytes = max(self._after_gc_bytes, after_bytes * bool(kind))
+            if kind and after_bytes > self._after_gc_bytes:
+                self._after_gc_bytes = after_bytes
 
     def _add_occupancy(self, time_s: float, before_bytes: int, after_bytes: int, freed_bytes: int) -> None:
         if self._last_used:
             self._allocating_s += time_s - self._last_used[0]
             self._allocated_bytes += after_bytes - self._last_used[1] + freed_bytes
         self._last_used = (time_s, after_bytes)
-        self._peak_bytes = max(self._peak_bytes, before_bytes, after_bytes)
+        if before_bytes > self._peak_bytes or after_bytes > self._peak_bytes:
+            self._peak_bytes = max(before_bytes, after_bytes)
 
     def summary(self) -> Summary:
         pauses_ms, started = sorted(self._pauses_ms), self._started

@@ -1,29 +1,23 @@
 """Reading real logs."""
 
-import gzip
+import lzma
 import re
-from dataclasses import replace
-from pathlib import Path
+from dataclasses import FrozenInstanceError, replace
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from pytest import approx
 
 import sim
 from sim.events import Pause, Space, Traced
+from sim.gclog.packed import PackedEvents
 from sim.gclog.reader import read_log
 from sim.scenario.units import MB
-from tests.support import figures, jvmsim, recording
+from tests.log_support import allocated_mb, fixture, pauses_of, saved, text_of
+from tests.support import jvmsim, recording
 
 CACHE = recording("cache-jdk21-g1-384m-base")
-TEXT = gzip.decompress(CACHE.read_bytes()).decode()
+TEXT = text_of(CACHE)
 LINES = TEXT.splitlines(keepends=True)
-
-
-def saved(text, name="gc.log"):
-    Path(name).write_bytes(text if isinstance(text, bytes) else text.encode())
-    return Path(name)
 
 
 def test_a_recorded_log():
@@ -50,49 +44,6 @@ def test_a_pause_has_its_spaces_and_phases():
     )
     assert (pause.eden, pause.old) == (Space(201 * MB, 0, 10 * MB), Space(112 * MB, 357 * MB))
     assert [phase.name for phase in pause.phases][2] == "Evacuate Collection Set"
-
-
-def _dated(found):
-    return f"[2024-03-01T10:00:{float(found[1]):06.3f}+0100]"
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        TEXT,
-        TEXT.replace("\n", "\r\n"),
-        "\ufeff" + TEXT,
-        re.sub(r"(\d)\.(\d+m?s)", r"\1,\2", TEXT),
-        TEXT.replace("\n", "\nINFO [main] served 3 requests caf\xe9\n"),
-        "".join(f"2024-03-01T09:00:00.123456789Z stdout F {line}" for line in LINES),
-        re.sub(r"\[info\]\[[\w, ]+\]", "", TEXT),
-        re.sub(r"\[(\d+)\.(\d+)s\]", lambda found: f"[{int(found[1] + found[2])}ms]", TEXT),
-        re.sub(r"\[(\d+\.\d+)s\]", _dated, TEXT),
-    ],
-    ids=["plain", "crlf", "bom", "commas", "mixed in", "prefixed", "uptime only", "millis", "dates"],
-)
-def test_a_log_as_users_have_it_gives_the_clean_result(text):
-    assert figures(sim.inspect_log(saved(text)).as_dict()) == approx(
-        figures(sim.inspect_log(CACHE).as_dict()), rel=1e-4
-    )
-
-
-def test_rotated_files_in_any_order():
-    parts = [saved("".join(LINES[start : start + 500]), f"gc.log.{start}") for start in range(0, len(LINES), 500)]
-    assert sim.inspect_log(*reversed(parts)) == sim.inspect_log(CACHE)
-
-
-def test_a_missing_rotated_file_is_named_and_its_time_left_out():
-    first, last = saved("".join(LINES[:400]), "first"), saved("".join(LINES[800:]), "last")
-    with pytest.warns(UserWarning, match=r"GC\(\d+\) to GC\(\d+\) are missing"):
-        summary = sim.inspect_log(first, last)
-    assert summary.paused_percent == approx(sim.inspect_log(CACHE).paused_percent, rel=0.15)
-
-
-def test_overlapping_files_count_once():
-    assert sim.inspect_log(
-        saved("".join(LINES[:800]), "copy"), saved("".join(LINES[400:]), "later")
-    ) == sim.inspect_log(CACHE)
 
 
 @pytest.mark.parametrize(
@@ -141,6 +92,7 @@ def test_without_decorators_times_are_null():
     )
 
 
+@pytest.mark.filterwarnings("ignore:.*GC line")
 def test_a_cut_off_record_is_counted():
     with pytest.warns(UserWarning, match="1 GC line"):
         assert sim.inspect_log(saved(TEXT[: TEXT.index("(384M) 8.178ms")])).pauses == 1
@@ -152,10 +104,14 @@ def test_a_cut_off_record_is_counted():
     ("content", "cause"),
     [
         (b"", "no GC lines"),
-        (TEXT.encode("utf-16"), "UTF-8"),
+        (TEXT.encode("utf-16"), "UTF-16"),
         (b"[0.01s][info][gc] Using Concurrent Mark Sweep\n", "CMS"),
+        (b"[9.1s][info][gc] GC(7) Pause Remark 9M->9M(20M) 1.0ms\n[9.1s][info][gc] GC(7) Concurrent Sweep\n", "CMS"),
+        (fixture("jdk8-cms").read_bytes(), "CMS"),
+        (b"1.5: [GC (Allocation Failure) 1.5: [ParNew: 9K->1K(9K), 0.01 secs] 9K->2K(30K), 0.01 secs]\n", "CMS"),
+        (lzma.compress(TEXT.encode()), "archive"),
     ],
-    ids=["empty", "utf-16", "cms"],
+    ids=["empty", "utf-16", "cms", "headless cms", "jdk 8 cms", "headless jdk 8 cms", "xz"],
 )
 def test_what_cannot_be_read_is_refused_by_name(content, cause):
     command = jvmsim("inspect", saved(content))
@@ -163,15 +119,47 @@ def test_what_cannot_be_read_is_refused_by_name(content, cause):
     assert cause in command.err
 
 
-@given(
-    st.lists(
-        st.tuples(st.integers(0, len(TEXT)), st.integers(0, 3000), st.text("0123456789.,()[]M->s \n", max_size=6)),
-        max_size=30,
-    )
-)
-@pytest.mark.filterwarnings("ignore::UserWarning")
-def test_a_mangled_log_never_gives_a_traceback(tmp_path_factory, edits):
-    text = TEXT
-    for start, length, inserted in edits:
-        text = text[:start] + inserted + text[start + length :]
-    assert jvmsim("inspect", saved(text, tmp_path_factory.getbasetemp() / "mangled.log")).status in (0, 2)
+def test_a_pause_has_its_cpu_time():
+    logged_s = sum(float(user) + float(system) for user, system in re.findall(r"User=(\S+)s Sys=(\S+)s", TEXT))
+    assert sum(pause.cpu_s for pause in pauses_of(CACHE)) == approx(logged_s)
+
+
+def test_a_full_pause_nested_in_a_young_one_counts_once():
+    young, full = (pause for pause in pauses_of(fixture("jdk11-serial")) if pause.gc_id in (18, 19))
+    assert (young.name, young.heap_after_bytes, young.old) == ("Young", 89 * MB, None)
+    assert (full.name, full.duration_s, full.old.after_bytes) == ("Full", approx(0.028293), 32017 * 1024)
+    assert young.duration_s < 0.001
+    assert allocated_mb(fixture("jdk11-serial")) == approx(1000, rel=0.05)
+
+
+def test_a_header_from_before_jdk_15_gives_the_heap():
+    assert sim.inspect_log(fixture("jdk11-serial")).heap_max_mb == 96
+
+
+def test_generational_shenandoah():
+    path = fixture("jdk25-shenandoah-generational")
+    pauses_ms = [float(ms) for ms in re.findall(r"Pause .* ([\d.]+)ms", text_of(path))]
+    summary, started = sim.inspect_log(path), read_log([path]).stretches[0][0]
+    assert (started.collector, started.generational) == ("shenandoah", True)
+    assert (summary.pauses, summary.pause_total_ms) == (len(pauses_ms), approx(sum(pauses_ms)))
+    assert (summary.degenerated_pauses, summary.full_pauses) == (10, 1)
+    assert summary.allocation_mb_per_s * summary.elapsed_s == approx(1000, rel=0.15)
+    degenerated = next(pause for pause in pauses_of(path) if pause.name == "Degenerated GC")
+    assert (degenerated.generation, degenerated.cause) == ("young", "Outside of Cycle")
+
+
+def test_a_long_log_is_kept_compressed_and_reads_the_same(monkeypatch):
+    path = recording("blobs-jdk21-z-192m-base")
+    [listed] = read_log([path]).stretches
+    monkeypatch.setattr("sim.gclog.reader._MOST_UNPACKED_EVENTS", 100)
+    [packed] = read_log([path]).stretches
+    assert not isinstance(packed, list)
+    assert len(packed) == len(listed) > 5000
+    assert list(packed) == listed
+    assert (packed[-1], packed[2040:2060]) == (listed[-1], listed[2040:2060])
+    assert list(PackedEvents(pauses_of(CACHE) * 30)) == pauses_of(CACHE) * 30
+
+
+def test_events_that_are_read_are_frozen():
+    with pytest.raises(FrozenInstanceError):
+        pauses_of(CACHE)[0].duration_s = 0

@@ -49,7 +49,11 @@ _FACTS: dict[str, dict[str, Callable[[str], Any]]] = {
     r"UseCompressedClassPointers \d, UseCompactObjectHeaders (\d)": {"compact_headers": _enabled},
 }
 _PATTERNS = [(compiled(pattern), fields) for pattern, fields in _FACTS.items()]
-_ANY_FACT = compiled("|".join(_FACTS))
+HEADER_OPENINGS = (
+    *("Using ", "Version: ", "CPUs: ", "Memory: ", "Compressed ", "Heap", "Min ", "Initial", "Max ", "Pre-touch: "),
+    *("Parallel Workers", "Concurrent Workers", "GC ", "Mode: ", "Regions: ", "UseCompressedClassPointers "),
+)
+"""Every line of `_FACTS` starts with one of these."""
 IDENTIFYING_FACTS = frozenset(("collector", "jdk", "cpus", "heap_max_bytes"))
 """An application's own output is unlikely to pass for one of these."""
 _EXIT_PATTERNS = [
@@ -71,7 +75,7 @@ def read_exit_line(message: str) -> dict[str, int]:
 
 def read_header_line(message: str) -> dict[str, Any]:
     """The fields of `JvmStarted` that a line gives."""
-    for pattern, fields in _PATTERNS if _ANY_FACT.match(message) else ():
+    for pattern, fields in _PATTERNS if message.startswith(HEADER_OPENINGS) else ():
         if found := pattern.match(message):
             return {name: convert(text) for (name, convert), text in zip(fields.items(), found.groups(), strict=True)}
     return {}

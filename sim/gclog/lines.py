@@ -2,6 +2,7 @@
 
 import re
 from datetime import datetime
+from functools import lru_cache
 
 from sim.scenario.units import GB, KB, MB
 
@@ -25,6 +26,7 @@ def number(text: str) -> float:
     return float(text.replace(",", "."))
 
 
+@lru_cache(maxsize=4096)
 def bytes_of(text: str) -> int:
     """Of `512K`, or `1,5G`."""
     return round(number(text[:-1]) * _UNITS[text[-1]])

@@ -8,13 +8,15 @@ from dataclasses import fields
 from operator import attrgetter
 from typing import Any, overload
 
-from sim.events import Event, PhaseTime, Space
+from sim.events import Event, Pause, PhaseEnded, PhaseTime, Space
+from sim.gclog.quick import new_pause, new_phase_ended
 
 _CHUNK_EVENTS = 2048
+_QUICK: dict[type, Callable[..., Event]] = {Pause: new_pause, PhaseEnded: new_phase_ended}
 
 
 def _restore(kind: type, values: tuple[Any, ...]) -> Any:
-    return kind(**dict(zip(_NAMES[kind], values, strict=True)))
+    return _QUICK.get(kind, kind)(**dict(zip(_NAMES[kind], values, strict=True)))
 
 
 def _reducer(kind: type) -> Callable[[Any], tuple[Any, ...]]:

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator
 
 from sim.events import Event
 from sim.gclog.jdk8.parser import Jdk8Parser
-from sim.gclog.reading import Reading, Stretch
+from sim.gclog.reading import HELD_RECORDS, Reading, Stretch
 from sim.gclog.unified import UnifiedParser
 
 Records = list[Event | Stretch]
 
-# Lines that only one format has. Each pattern starts with plain text, which is quick to seek.
+# Lines that only one format has.
 _SIGNS_OF_JDK_8 = [
     re.compile(pattern)
     for pattern in (
@@ -43,8 +43,8 @@ class Parser:
                 line, line_feed, block = block[change:].partition("\n")
                 self._current.feed(line + line_feed)
             self._current.feed(block)
-            yield records[:-1]
-            del records[:-1]
+            yield records[:-HELD_RECORDS]
+            del records[:-HELD_RECORDS]
         if finishes:
             self._current.finish()
             yield records.copy()
@@ -52,6 +52,9 @@ class Parser:
 
     def _change_of_format(self, text: str) -> int | None:
         """Where the first line in the other format begins."""
-        signs = _SIGNS_OF_JDK_8 if isinstance(self._other, Jdk8Parser) else _SIGNS_OF_UNIFIED
+        if isinstance(self._current, Jdk8Parser):
+            signs = _SIGNS_OF_UNIFIED if "GC(" in text or "][gc" in text or "s] Using " in text else []
+        else:
+            signs = _SIGNS_OF_JDK_8 if " secs]" in text or "JRE (" in text else []
         places = [found.start() for sign in signs if (found := sign.search(text))]
         return text.rfind("\n", 0, min(places)) + 1 if places else None

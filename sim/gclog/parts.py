@@ -14,7 +14,7 @@ from sim.gclog.reading import CLOCK_SLACK_S, Stretch
 from sim.gclog.text import read_blocks
 
 _GC_ID = compiled(r"GC\((\d+)\) ")
-_RECORD = compiled(r"(?m)^.*(?:GC\(\d+\) .*\d(?:m?s|%\))|\d secs\].*) *$")
+_RECORD = compiled(r"(?m)^.*(?:GC\(\d+\) .*\d(?:m?s|%\))|\d{6} secs\].*) *$")
 _SAME_ORIGIN_S = 60  # clocks drift
 _LONGEST_SILENCES = 5  # a log without GC ids is taken to lack a file after so many times its longest silence
 
@@ -154,6 +154,7 @@ def _gap(tail: _End, head: _End, dated: bool) -> str | None:
     if tail.gc_ids and head.gc_ids:
         return f"GC({missing[0]}) to GC({missing[-1]}) are missing" if (missing := _missing_ids(tail, head)) else None
     silence_s = head.clock_s(head.events[0], dated) - tail.clock_s(tail.events[-1], dated)
-    silences_s = [b.time_s - a.time_s for end in (tail, head) for a, b in itertools.pairwise(end.events)]
+    pairs = [pair for end in (tail, head) for pair in itertools.pairwise(end.events)]
+    silences_s = [later.time_s - event.time_s for event, later in pairs if not isinstance(event, JvmStarted)]
     is_missing = silences_s and silence_s > _LONGEST_SILENCES * max(silences_s)
     return f"{silence_s:.1f} s between two files have no collections" if is_missing else None

@@ -10,6 +10,7 @@ from sim.events import Event, Generation, JvmStarted, PhaseTime
 from sim.gclog.lines import clock_in, date_in
 
 CLOCK_SLACK_S = 1.0  # threads write their lines slightly out of order
+HELD_RECORDS = 4  # so many are not handed on at once, since a later line may add to them
 _EPOCH_S = 1e9  # a later time is a date, not an uptime
 _MOST_OPEN = 1000  # collections whose last line never came are forgotten
 
@@ -44,7 +45,7 @@ class Collection:
 class Reading:
     def __init__(self) -> None:
         self.records: list[Event | Stretch] = []
-        """Read, and not yet handed on. The last one stays, since a later line may add to it."""
+        """Read, and not yet handed on."""
         self.unread_lines = 0
         self.missing_ids: list[range] = []
         self.decorators = ""

@@ -7,6 +7,7 @@ from typing import Any
 
 from sim.events import Event, PhaseTime
 from sim.gclog.lines import compiled, number
+from sim.gclog.quick import new_phase_time
 from sim.gclog.reading import Reading
 
 Handler = Callable[[Reading, Any], Iterable[Event] | None]
@@ -42,19 +43,19 @@ class Rules(list[Rule]):
         """Decorates a function from such a line to the details that it gives of the open collection."""
 
         def add(digest: Digest) -> Digest:
-            self.line(first_words, pattern, digest)(_note_details)
+            self.line(first_words, pattern, digest)(note_details)
             return digest
 
         return add
 
     def phase(self, first_words: str, pattern: str) -> None:
         """Such a line gives the name and the milliseconds of one phase of the open pause."""
-        self.line(first_words, pattern, lambda found: PhaseTime(found[1], number(found[2]) / 1e3))(_note_phase)
+        self.line(first_words, pattern, lambda found: new_phase_time(found[1], number(found[2]) / 1e3))(note_phase)
 
 
-def _note_details(reading: Reading, details: dict[str, Any]) -> None:
+def note_details(reading: Reading, details: dict[str, Any]) -> None:
     reading.collection.details.update(details)
 
 
-def _note_phase(reading: Reading, phase: PhaseTime) -> None:
+def note_phase(reading: Reading, phase: PhaseTime) -> None:
     reading.collection.phases.append(phase)

@@ -15,6 +15,7 @@ from sim.errors import InputError
 
 STANDARD_INPUT = Path("-")
 _BLOCK_CHARS = 1 << 16
+_PREFIX_CHARS = 1000
 _GZIP_MAGIC = b"\x1f\x8b"
 _JSON_KEYS = ("log", "MESSAGE", "message")  # Docker's, journald's, and most log shippers'
 _JSON_LINE = re.compile(r'^\{".*\}$\n?', re.MULTILINE)
@@ -35,7 +36,10 @@ def read_blocks(path: Path, warnings: list[str]) -> Iterator[str]:
             text = io.TextIOWrapper(content, encoding="utf-8-sig", errors="replace")
             stack.callback(text.detach)  # standard input is not ours to close
             while block := text.read(_BLOCK_CHARS):
-                yield _unwrapped(block + text.readline(_BLOCK_CHARS))
+                block += text.readline(_BLOCK_CHARS)
+                while _ends_in_a_piece(block) and (line := text.readline(_BLOCK_CHARS)):
+                    block += line
+                yield _unwrapped(block)
     except (OSError, zlib.error) as error:
         raise InputError(f"{name_of(path)}: {getattr(error, 'strerror', None) or error}") from error
     if isinstance(content, _GzipSoFar) and content.is_cut_short:
@@ -55,11 +59,16 @@ class _GzipSoFar(gzip.GzipFile):
             return b""
 
 
+def _ends_in_a_piece(block: str) -> bool:
+    """Kubernetes marks all but the last piece of a line that it has split with a P."""
+    return len(block) < 4 * _BLOCK_CHARS and " stdout P " in block[block.rfind("\n", 0, -1) :]
+
+
 def _unwrapped(block: str) -> str:
     """Undoes what a container runtime did to the lines, apart from prefixes, which the parsers pass over."""
-    if block.startswith('{"') or '\n{"' in block:
+    if "{" in block:
         block = _JSON_LINE.sub(_json_message, block)
-    joined = " stdout P " in block
+    joined = " stdout " in block[:_PREFIX_CHARS] and " stdout P " in block
     while joined:
         block, count = _CRI_PARTIAL.subn(r"\1\4 \3", block)
         joined = bool(count)

@@ -6,7 +6,7 @@ from typing import Any
 
 from sim.events import Generation, JvmExited, JvmStarted
 from sim.gclog.dialects import common, g1, generational, shenandoah, zgc
-from sim.gclog.header import IDENTIFYING_FACTS, read_exit_line, read_header_line
+from sim.gclog.header import HEADER_OPENINGS, IDENTIFYING_FACTS, read_exit_line, read_header_line
 from sim.gclog.lines import compiled
 from sim.gclog.reading import Reading, Stretch
 from sim.gclog.rules import Handler, Rule
@@ -15,15 +15,18 @@ _DECORATORS = compiled(
     r"\[(?:\d[\d.,]*[mn]?s|\d{4}-\d\d-\d\dT[\d:.,+-]+|info|debug|trace|gc[\w,]*) *\](?:\[[^\[\]]*\])* "
 )
 _CONTAINER_PREFIX = compiled(r"(?:\S+Z (?:std\w+ F )?|\[pod/\S+\] |\S+ +\| |\w{3} [ \d]\d [\d:]{8} \S+ \S+: )*")
-_UNNUMBERED = ("Allocation Stall", "Trigger", "Free:")
+_UNNUMBERED = ("Allocation Stall", "Trigger", "Free:", "Paced ")
+_OPENINGS = (*_UNNUMBERED, *HEADER_OPENINGS)
 _ESSENTIAL = compiled(r"Pause |\w+ regions: |(?:DefNew|Tenured|PSYoungGen|ParOldGen): |\w+ Collection \(")
 _END_OF_RECORD = compiled(r"M\(\d+M\) \d+[.,]\d+ms$")
 _GENERATIONS: dict[str, Generation] = {"y: ": "young", "Y: ": "young", "O: ": "old"}
+_NO_MARKER = "\n"
 _MOST_SKIPPED_IDS = 20  # collections that were cancelled, or that these tags do not show
+_KEY_CHARS = 4  # rules are found by so much of their first word
 _RULES: dict[str, list[Rule]] = defaultdict(list)
 for _rule in (*g1.RULES, *zgc.RULES, *shenandoah.RULES, *generational.RULES, *common.RULES):
     for _word in _rule.first_words:
-        _RULES[_word].append(_rule)
+        _RULES[f"{_word} "[:_KEY_CHARS]].append(_rule)
 
 
 def _count_as_unread(reading: Reading, _: None) -> None:
@@ -37,8 +40,7 @@ def _meaning(message: str) -> tuple[Handler, Any, Generation | None, str | None]
     if generation := _GENERATIONS.get(message[:3]):
         message = message[3:]
     message = message.strip()
-    word = message.partition("=" if message.startswith("User=") else " ")[0]
-    if rules := _RULES.get("0" if word.isdigit() else word):
+    if rules := _RULES.get(message[:_KEY_CHARS]):
         for rule in rules:
             if found := rule.pattern.match(message):
                 return rule.handler, rule.digest(found) if rule.digest else found, generation, rule.collector
@@ -50,7 +52,7 @@ def _meaning(message: str) -> tuple[Handler, Any, Generation | None, str | None]
 class UnifiedParser:
     def __init__(self, reading: Reading) -> None:
         self._reading = reading
-        self._id_text: str | None = None
+        self._marker = _NO_MARKER  # the words "GC(n) " of the lines that need no second look
         self._highest_id: int | None = None
         self._header: dict[str, Any] = {}
         self._header_decorators = ""
@@ -58,18 +60,27 @@ class UnifiedParser:
 
     def feed(self, text: str) -> None:
         reading, records = self._reading, self._reading.records
+        marker = self._marker
         for line in text.split("\n"):
-            decorators, is_numbered, rest = line.partition("GC(")
-            id_text, _, message = rest.partition(") ")
-            if id_text != self._id_text and not (is_numbered and self._turn_to(id_text)):
-                self._read_unnumbered(line)
-            elif meaning := _meaning(message):
+            decorators, is_same_collection, message = line.partition(marker)
+            if not is_same_collection:
+                decorators, _, rest = line.partition("GC(")
+                id_text, _, message = rest.partition(") ")
+                is_numbered = id_text.isdecimal() and len(id_text) <= 10
+                if is_numbered:
+                    self._turn_to(id_text)
+                elif line:
+                    self._read_unnumbered(line)
+                marker = self._marker
+                if not is_numbered:
+                    continue
+            if meaning := _meaning(message):
                 handler, argument, generation, collector = meaning
-                reading.decorators = decorators
-                if generation != reading.generation:
+                if generation is not reading.generation:
                     reading.turn_to(reading.gc_id, generation)
                 if collector and "collector" not in reading.facts:
                     reading.facts["collector"] = collector
+                reading.decorators = decorators
                 if events := handler(reading, argument):
                     records += events
 
@@ -78,9 +89,7 @@ class UnifiedParser:
         self._reading.unread_lines += self._reading.notes.pop("in_pause", False)
         self._highest_id = None
 
-    def _turn_to(self, id_text: str) -> bool:
-        if not (id_text.isdecimal() and len(id_text) <= 10):
-            return False
+    def _turn_to(self, id_text: str) -> None:
         reading, gc_id = self._reading, int(id_text)
         if reading.unclosed or self._header or self._exit:
             self._flush()
@@ -89,9 +98,8 @@ class UnifiedParser:
                 reading.missing_ids.append(range(self._highest_id + 1, gc_id))
                 reading.skip_gap()
             self._highest_id = gc_id
-        self._id_text = id_text
+        self._marker = f"GC({id_text}) "
         reading.turn_to(gc_id, None)
-        return True
 
     def _flush(self) -> None:
         """Some records are complete only once something else follows."""
@@ -105,14 +113,20 @@ class UnifiedParser:
             reading.begin_jvm(Stretch(self._header))
             reading.decorators, self._highest_id = self._header_decorators, None
             reading.records.append(JvmStarted(time_s=reading.now_s(), thread="main", **self._header))
-        self._header, self._exit, self._id_text = {}, {}, None
+        self._header, self._exit, self._marker = {}, {}, _NO_MARKER
 
     def _read_unnumbered(self, line: str) -> None:
         reading = self._reading
+        decorated, _, message = line.rpartition("] ")
+        may_matter = self._exit or message.startswith(_OPENINGS) or line.endswith(("ms", "zero>"))
+        if "][" in decorated and not may_matter:
+            return  # most such lines, and quickly
         found = _DECORATORS.search(line) or _CONTAINER_PREFIX.match(line)
         message = line[found.end() if found else 0 :].strip()
         decorators = found[0] if found and found.re is _DECORATORS else ""
-        if message.startswith(_UNNUMBERED) or message.endswith("<average non-zero>"):
+        if message.endswith("<average non-zero>"):
+            message = f"Paced {message}"  # the one line that starts with a number
+        if message.startswith(_UNNUMBERED):
             if meaning := _meaning(message):
                 reading.decorators = decorators
                 reading.records += meaning[0](reading, meaning[1]) or ()
@@ -137,4 +151,4 @@ class UnifiedParser:
             self._header_decorators = decorators
         self._header |= facts
         if self._header.keys() & IDENTIFYING_FACTS:
-            self._id_text = None
+            self._marker = _NO_MARKER

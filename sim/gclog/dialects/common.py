@@ -16,7 +16,8 @@ from sim.events import (
     PhaseStarted,
 )
 from sim.gclog.lines import MS, number
-from sim.gclog.reading import Reading
+from sim.gclog.quick import new_phase_ended
+from sim.gclog.reading import HELD_RECORDS, Reading
 from sim.gclog.rules import Rules
 from sim.scenario.units import KB, MB
 
@@ -66,9 +67,11 @@ def _pause_opens(reading: Reading, found: re.Match[str]) -> None:
 @RULES.line("User", r"User=(\d+[.,]\d+)s Sys=(\d+[.,]\d+)s", lambda found: number(found[1]) + number(found[2]))
 def _cpu(reading: Reading, cpu_s: float) -> None:
     """This line follows its pause, which nobody has been handed yet."""
-    pause = reading.records[-1] if reading.records else None
-    if isinstance(pause, Pause) and pause.cpu_s is None and pause.gc_id - reading.gc_id in (0, 1):
-        object.__setattr__(pause, "cpu_s", cpu_s)
+    for pause in reversed(reading.records[-HELD_RECORDS:]):
+        if isinstance(pause, Pause):
+            if pause.cpu_s is None and pause.gc_id - reading.gc_id in (0, 1):  # 1 for a nested full pause
+                object.__setattr__(pause, "cpu_s", cpu_s)
+            return
 
 
 RULES.phase("Phase", rf"Phase \d: (.+) {MS}")
@@ -92,7 +95,7 @@ def _copying_failed(found: re.Match[str]) -> dict[str, bool]:
 @RULES.line("Concurrent", rf"(Concurrent [^(\d]+)(?: \(.*\))? {MS}")
 def _concurrent_phase(reading: Reading, found: re.Match[str]) -> Iterator[Event]:
     duration_s = number(found[2]) / 1e3
-    yield PhaseEnded(
+    yield new_phase_ended(
         time_s=reading.now_s(duration_s),
         gc_id=reading.gc_id,
         name=found[1],

@@ -10,6 +10,7 @@ from sim.events import CycleEnded, CycleStarted, Event, JvmExited, Pause, Space
 from sim.gclog.dialects import common
 from sim.gclog.dialects.common import PAUSE, Line, pause_fields, split_title
 from sim.gclog.lines import MS, number
+from sim.gclog.quick import new_pause, new_space
 from sim.gclog.reading import Reading
 from sim.gclog.rules import Rules
 from sim.scenario.units import KB, MB
@@ -19,17 +20,18 @@ _KINDS = ("Normal", "Concurrent Start", "Prepare Mixed", "Mixed", "Concurrent En
 _BEFORE_JDK_11 = {"Young": "Young (Normal)", "Initial Mark": "Young (Concurrent Start)", "Mixed": "Young (Mixed)"}
 
 
+_SPACES = {"Eden": "eden", "Survivor": "survivor", "Old": "old", "Archive": "archive", "Humongous": "humongous"}
 Counts = tuple[int, int, int | None]
 """Regions before and after a pause, and the target for the next."""
 
 
 @RULES.line("Pause", rf"(?=Pause [^(]++\((?:G1 |{'|'.join(_KINDS)})){PAUSE}")
-def read_pause(reading: Reading, found: re.Match[str]) -> Iterator[Event]:
+def read_pause(reading: Reading, found: re.Match[str]) -> list[Event]:
     regions = reading.collection.regions
     fields = pause_fields(reading, found)
     fields.update(_title_fields(found[1]))
     _add_spaces(fields, regions, reading)
-    yield Pause(**fields)
+    return [new_pause(**fields)]
 
 
 @lru_cache(maxsize=256)
@@ -54,21 +56,21 @@ def _add_spaces(fields: dict[str, Any], regions: dict[str, Counts], reading: Rea
 
 def _region_bytes(used_bytes: int, regions: dict[str, Counts]) -> int:
     """Without a header, the size follows from the occupancy: it is a power of two, and most regions are full."""
-    count = sum(before for before, _, _ in regions.values())
+    count = sum([counts[0] for counts in regions.values()])
     return MB << max(0, round(math.log2(max(used_bytes, 1) / MB / max(count, 1))))
 
 
 @lru_cache(maxsize=4096)
 def _space(counts: Counts, region_bytes: int) -> Space:
     before, after, target = counts
-    return Space(before * region_bytes, after * region_bytes, None if target is None else target * region_bytes)
+    return new_space(before * region_bytes, after * region_bytes, None if target is None else target * region_bytes)
 
 
 def _counts(found: re.Match[str]) -> tuple[str, Counts]:
-    return found[1].lower(), (int(found[2]), int(found[3]), int(found[4]) if found[4] else None)
+    return _SPACES[found[1]], (int(found[2]), int(found[3]), int(found[4]) if found[4] else None)
 
 
-@RULES.line("Eden Survivor Old Archive Humongous", r"(\w+) regions: (\d+)->(\d+)(?:\((\d+)\))?", _counts)
+@RULES.line(" ".join(_SPACES), r"(\w+) regions: (\d+)->(\d+)(?:\((\d+)\))?", _counts)
 def _regions(reading: Reading, space: tuple[str, Counts]) -> None:
     reading.collection.regions[space[0]] = space[1]
 

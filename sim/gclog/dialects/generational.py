@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import lru_cache
 
 from sim.events import Event, JvmExited, JvmStarted, Pause, Space
 from sim.gclog.dialects import common, g1
 from sim.gclog.dialects.common import PAUSE, Line, pause_fields
 from sim.gclog.lines import MS
+from sim.gclog.quick import new_pause, new_space
 from sim.gclog.reading import Reading
 from sim.gclog.rules import Rules
 from sim.scenario.units import KB
@@ -17,8 +19,9 @@ _CHANGE = r"(\d+)K(?:\(\d+K\))?->(\d+)K\((\d+)K\)"
 _COLLECTORS = {"DefNew": "serial", "PSYoungGen": "parallel", "ParNew": "cms"}
 
 
+@lru_cache(maxsize=1024)  # a full eden is the same time after time
 def _space(before_kb: str, after_kb: str, capacity_kb: str | None = None) -> Space:
-    return Space(int(before_kb) * KB, int(after_kb) * KB, int(capacity_kb) * KB if capacity_kb else None)
+    return new_space(int(before_kb) * KB, int(after_kb) * KB, int(capacity_kb) * KB if capacity_kb else None)
 
 
 @RULES.line("Pause", PAUSE)
@@ -26,7 +29,7 @@ def _pause(reading: Reading, found: re.Match[str]) -> Iterable[Event] | None:
     """Any pause whose title does not name its collector."""
     if reading.facts.get("collector") == "g1":
         return g1.read_pause(reading, found)
-    pause = Pause(**pause_fields(reading, found))
+    pause = new_pause(**pause_fields(reading, found))
     if pause.cause == "Ergonomics":
         reading.facts.setdefault("collector", "parallel")
     inner = reading.records[-1] if reading.records else None
@@ -55,14 +58,15 @@ def _young(reading: Reading, found: re.Match[str]) -> None:
     reading.facts.setdefault("collector", _COLLECTORS[found[1]])
     details = reading.collection.details
     if found[5]:
-        details["eden"], details["survivor"] = _space(*found.group(5, 6, 7)), _space(*found.group(8, 9, 10))
+        details["eden"] = _space(found[5], found[6], found[7])
+        details["survivor"] = _space(found[8], found[9], found[10])
     else:  # before JDK 14, only the generation as a whole
         details["eden"], details["survivor"] = _space(found[2], "0"), _space("0", found[3])
 
 
 @RULES.line("Tenured: ParOldGen: PSOldGen:", rf"\w+: {_CHANGE}")
 def _old(reading: Reading, found: re.Match[str]) -> None:
-    reading.collection.details["old"] = _space(*found.groups())
+    reading.collection.details["old"] = _space(found[1], found[2], found[3])
 
 
 @RULES.line("CMS: Concurrent", r"CMS: |Concurrent (?:Sweep|Abortable Preclean)$")

@@ -21,6 +21,7 @@ from sim.gc.shenandoah.heuristics import EVACUATION_RESERVE
 from sim.gclog.dialects import common
 from sim.gclog.dialects.common import Line, milliseconds, pause_fields, split_title
 from sim.gclog.lines import MS, SIZE, bytes_of, number
+from sim.gclog.quick import new_pause, new_phase_ended
 from sim.gclog.reading import Reading
 from sim.gclog.rules import Rules
 from sim.scenario.units import KB, MB
@@ -79,7 +80,7 @@ def _read_pause(reading: Reading, found: re.Match[str]) -> Pause:
         generation, *causes = split_title(found[1])[1]
         fields |= {"generation": _GENERATIONS[generation], "cause": causes[0] if causes else None}
         reading.facts["generational"] = True
-    return Pause(**fields)
+    return new_pause(**fields)
 
 
 @RULES.line("Pause", rf"(?=Pause (?:Init |Final (?:Mark|Update|Roots|Evac))){common.PAUSE}")
@@ -114,10 +115,10 @@ def _phase(reading: Reading, found: re.Match[str]) -> Iterator[Event]:
         reading.notes |= {"used_bytes": int(found[2]) * MB, "capacity_bytes": int(found[3]) * MB}
     if found[1] == "Concurrent evacuation":
         reading.notes["completed"] = False
-    yield PhaseEnded(time_s=now_s, gc_id=reading.gc_id, name=found[1], duration_s=duration_s)
+    yield new_phase_ended(time_s=now_s, gc_id=reading.gc_id, name=found[1], duration_s=duration_s)
 
 
-@RULES.line("Trigger: Trigger", r"Trigger(?: \(\w+\))?: (?:.*[Rr]equest \((.*)\)|([A-Za-z ]+))")
+@RULES.line("Trigger", r"Trigger(?: \(\w+\))?: (?:.*[Rr]equest \((.*)\)|([A-Za-z ]+))")
 def _trigger(reading: Reading, found: re.Match[str]) -> None:
     reading.notes["trigger"] = found[1] or found[2].strip()
 
@@ -138,7 +139,7 @@ def _collection_set(reading: Reading, found: re.Match[str]) -> None:
     reading.notes["chosen_bytes"] = _size(found[1])
 
 
-@RULES.line("0", r"(\d+) of +\d+ ms \(.*\): <average non-zero>")
+@RULES.line("Paced", r"Paced (\d+) of +\d+ ms \(.*\): <average non-zero>")
 def _paced(reading: Reading, found: re.Match[str]) -> Iterator[Event]:
     yield Paced(time_s=reading.now_s(), duration_s=int(found[1]) / 1e3)
 

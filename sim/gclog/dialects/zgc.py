@@ -17,6 +17,7 @@ from sim.events import (
 from sim.gclog.dialects import common
 from sim.gclog.dialects.common import Line, milliseconds, split_title
 from sim.gclog.lines import MS, compiled, number
+from sim.gclog.quick import new_pause
 from sim.gclog.reading import Reading
 from sim.gclog.rules import Rules
 from sim.scenario.units import MB
@@ -31,7 +32,7 @@ _ROWS = {"Reclaimed": "reclaimed_bytes", "Promoted": "promoted_bytes", "Compacte
 def _pause(reading: Reading, found: re.Match[str]) -> Iterator[Event]:
     (name, notes), duration_s = split_title(found[1]), number(found[5]) / 1e3
     reading.notes["in_pause"] = False
-    yield Pause(
+    yield new_pause(
         time_s=reading.now_s(duration_s),
         gc_id=reading.gc_id,
         generation=reading.generation,

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from sim.events import CycleEnded, CycleStarted, Event, Pause, PhaseEnded, Space
+from sim.events import CycleEnded, CycleStarted, Event
 from sim.gclog.lines import bytes_of, compiled
+from sim.gclog.quick import new_pause, new_phase_ended, new_space
 
 SIZE = r"(\d+(?:[.,]\d)?[BKMG])"
 _SPACES = compiled(
@@ -34,27 +35,27 @@ class G1:
             pause |= {"name": f"Young ({kind})", "evacuation_failed": "(to-space " in record}
         if workers := 1 if is_full else (found := _WORKERS.search(record)) and int(found[1]):
             pause["workers"] = workers
-        if spaces := _SPACES.search(record):
+        if spaces := _SPACES.match(record, record.rfind("[Eden: ")):
             pause |= _space_fields(*map(bytes_of, spaces.groups()))
         self._follows_cleanup = False
-        yield Pause(gc_id=self._next_id(), **pause)
+        yield new_pause(gc_id=self._next_id(), **pause)
         if starts_cycle:
             yield from self._end_cycle(pause["time_s"], aborted=True)
             yield from self._in_cycle(pause["time_s"])
 
     def cycle_pause(self, pause: dict[str, Any]) -> Iterator[Event]:
         yield from self._in_cycle(pause["time_s"] - pause["duration_s"])
-        yield Pause(gc_id=self._cycle_id, **pause)
+        yield new_pause(gc_id=self._cycle_id, **pause)
         if pause["name"] == "Cleanup":
-            self._follows_cleanup = True
-            yield from self._end_cycle(pause["time_s"], aborted=False)
+            self._follows_cleanup = "heap_after_bytes" in pause  # it has no sizes after a full collection
+            yield from self._end_cycle(pause["time_s"], aborted=not self._follows_cleanup)
 
     def concurrent(self, step: str, now_s: float, duration_s: float) -> Iterator[Event]:
         if step == "mark-abort":
             yield from self._end_cycle(now_s, aborted=True)
         elif name := _PHASES.get(step):
             yield from self._in_cycle(now_s)
-            yield PhaseEnded(time_s=now_s, gc_id=self._cycle_id, name=name, duration_s=duration_s)
+            yield new_phase_ended(time_s=now_s, gc_id=self._cycle_id, name=name, duration_s=duration_s)
 
     def _in_cycle(self, now_s: float) -> Iterator[Event]:
         """The log may begin in the middle of one."""
@@ -71,12 +72,12 @@ class G1:
 
 def _space_fields(*sizes_bytes: int) -> dict[str, Any]:
     """The log does not count humongous objects apart, so they are in the old generation."""
-    eden, survivor = Space(*sizes_bytes[:3]), Space(*sizes_bytes[3:5])
+    eden, survivor = new_space(*sizes_bytes[:3]), new_space(*sizes_bytes[3:5])
     before_bytes, after_bytes, capacity_bytes = sizes_bytes[5:]
     return {
         "eden": eden,
         "survivor": survivor,
-        "old": Space(
+        "old": new_space(
             max(0, before_bytes - eden.before_bytes - survivor.before_bytes),
             max(0, after_bytes - eden.after_bytes - survivor.after_bytes),
         ),

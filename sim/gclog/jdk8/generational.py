@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from sim.events import Space
 from sim.gclog.lines import compiled, number
+from sim.gclog.quick import new_space
 from sim.scenario.units import KB
 
 _CHANGE = r"(\d+)K->(\d+)K\((\d+)K\)"
@@ -62,9 +62,9 @@ class Generations:
         was_bytes = min(self._survivor_bytes, before_bytes)
         in_eden = pause["name"] == "Full" or pause["evacuation_failed"]
         self._survivor_bytes = 0 if in_eden else after_bytes
-        pause["eden"] = Space(before_bytes - was_bytes, after_bytes - self._survivor_bytes)
-        pause["survivor"] = Space(was_bytes, self._survivor_bytes)
-        pause["old"] = Space(
+        pause["eden"] = new_space(before_bytes - was_bytes, after_bytes - self._survivor_bytes)
+        pause["survivor"] = new_space(was_bytes, self._survivor_bytes)
+        pause["old"] = new_space(
             max(0, pause["heap_before_bytes"] - before_bytes),
             max(0, pause["heap_after_bytes"] - after_bytes),
             max(0, pause["heap_capacity_bytes"] - capacity_bytes),

@@ -5,11 +5,12 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from sim.events import Event, Pause
+from sim.events import Event
 from sim.gclog.jdk8.g1 import G1, SIZE
 from sim.gclog.jdk8.generational import Generations
 from sim.gclog.jdk8.header import read_header
 from sim.gclog.lines import bytes_of, compiled, date_in, number
+from sim.gclog.quick import new_pause
 from sim.gclog.reading import Reading
 from sim.scenario.units import KB
 
@@ -93,7 +94,7 @@ class Jdk8Parser:
         began_s = self._time_of(stamps)
         has_concurrent = "[GC concurrent" in record
         own = _CONCURRENT.sub("", record) if has_concurrent else record
-        pause, seconds = _last_words(own, needs_heap=g1_kind not in ("pause", "remark"))
+        pause, seconds = _last_words(own, needs_heap=not g1_kind)
         if not seconds:
             reading.unread_lines += 1
             return
@@ -115,7 +116,7 @@ class Jdk8Parser:
         elif g1_kind or (is_full and collector == "g1"):
             self._emit(self._g1.collection(own, pause))
         else:
-            self._emit([Pause(gc_id=next(self._ids), **each) for each in self._generations.pauses(own, pause)])
+            self._emit([new_pause(gc_id=next(self._ids), **each) for each in self._generations.pauses(own, pause)])
         if has_concurrent:
             self._read_concurrent(record[closing:])
 
@@ -159,6 +160,7 @@ def _stamps_start(text: str, position: int) -> int:
 
 def _last_words(record: str, needs_heap: bool) -> tuple[dict[str, Any], str | None]:
     """The heap's sizes, and the seconds as written; none if the record is cut off."""
+    record = record.partition("[Parallel Time")[0]
     if heap := _HEAP.search(record):
         sizes = {
             "heap_before_bytes": bytes_of(heap[1]),
