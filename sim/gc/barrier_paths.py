@@ -1,6 +1,5 @@
 """What one execution of a barrier does on average, found by following its steps."""
 
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
@@ -9,8 +8,7 @@ from sim.scenario.barriers import Barrier, Step
 GcActivity = Literal["idle", "marking", "relocation"]
 
 
-@dataclass(frozen=True)
-class Path:
+class Path(NamedTuple):
     reached: tuple[float, ...]
     """Share of the executions that run each step."""
     instructions: float

@@ -1,7 +1,7 @@
 """GC worker threads. A collection is a sequence of phases, and the gang turns them into simulated time."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import simpy
 
@@ -13,8 +13,7 @@ from sim.scenario.model import Scenario
 from sim.streams import random_stream
 
 
-@dataclass(frozen=True, slots=True)
-class Phase:
+class Phase(NamedTuple):
     name: str
     cpu_s: float
     parallel: bool = True
@@ -64,4 +63,4 @@ class Gang:
 
     def draw_luck(self) -> float:
         """How much longer than usual some work takes."""
-        return float(self._random.lognormal(-(self._noise**2) / 2, self._noise))
+        return self._random.lognormal(-(self._noise**2) / 2, self._noise)

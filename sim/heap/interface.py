@@ -31,7 +31,7 @@ class Geometry:
 
     def regions(self, size_bytes: float) -> int:
         """Regions that hold this much. Under a byte over is rounding error."""
-        return max(0, math.ceil((size_bytes - 1) / self.region_bytes))
+        return math.ceil((size_bytes - 1) / self.region_bytes) if size_bytes > 1 else 0
 
 
 @dataclass(frozen=True, slots=True)

@@ -23,7 +23,7 @@ class Prices:
     def calls_s(self, **calls_by_helper: float) -> float:
         """What calls to HotSpot's C++ helpers cost, where the platform's compiler did not inline them."""
         inlined = self.costs.inlined
-        return self.costs.call_s * sum(calls for name, calls in calls_by_helper.items() if not getattr(inlined, name))
+        return self.costs.call_s * sum([calls for name, calls in calls_by_helper.items() if not getattr(inlined, name)])
 
     def move_s(self, work: Work) -> float:
         return work.size_bytes / KB * self.costs.copy_kb_s

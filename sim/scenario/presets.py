@@ -22,7 +22,7 @@ class SourcedCost:
 
 
 @cache
-def _packaged(name: str) -> dict[str, Any]:
+def packaged(name: str) -> dict[str, Any]:
     loaded: dict[str, Any] = yaml.load(files(__package__).joinpath(name).read_bytes(), _LOADER)
     return loaded
 
@@ -33,11 +33,11 @@ def preset_costs(preset: str) -> dict[str, SourcedCost]:
     inherited = {} if preset == _BASE_PRESET else preset_costs(_BASE_PRESET)
     costs = {key: SourcedCost(cost.value, "assumed", f"as on {_BASE_PRESET}") for key, cost in inherited.items()}
     for area in AREAS:
-        for key, entry in _packaged(f"costs/{area}.yaml").get(preset, {}).items():
+        for key, entry in packaged(f"costs/{area}.yaml").get(preset, {}).items():
             source = next(source for source in get_args(Source) if source in entry)
             costs[key] = SourcedCost(entry["value"], source, entry[source])
     return costs
 
 
 def builtin_barriers() -> dict[str, dict[str, Any]]:
-    return _packaged("barriers.yaml")
+    return packaged("barriers.yaml")

@@ -138,21 +138,22 @@ class CohortHeap:
         promoted = sources.copies(copied_share * (1 - survivor_share), dead_weight)
         self._old.fill(promoted)
 
+        copied_bytes = copied_share * wanted_bytes
         failed = sources[copied_share < 1]
+        # The originals in a region that failed stay behind as garbage, so there the copies are new bytes.
+        self.freed_bytes += float(sources.used.sum() - copied_bytes.sum())
         if len(failed):
+            self.freed_bytes -= float(failed.used.sum())
             failed.scale_live(1 - copied_share[copied_share < 1])
             self._old.adopt(failed.packed(self.geometry.region_bytes))
-        copied_bytes = copied_share * wanted_bytes
-        # The originals in a region that failed stay behind as garbage, so there the copies are new bytes.
-        self.freed_bytes += float(sources.used[copied_share == 1].sum() - copied_bytes.sum())
-        if order.reclaim_large:
+        if order.reclaim_large and self.large_bytes:
             dead, _ = self._large.split(self._work_s, self._wall_clock())
             self.freed_bytes += self._large.free({each for each in dead if not each.is_reference_array})
         young = self._young.regions
         return Evacuated(
-            copied=self._classes.work(sources.live @ copied_share) * (1 + dead_weight),
+            copied=self._classes.work(sources.live.dot(copied_share) * (1 + dead_weight)),
             failed=self._classes.work(failed.live_by_class()) if len(failed) else Work(),
-            promoted_bytes=float(promoted.used[promoted.age <= MAX_AGE].sum()),
+            promoted_bytes=float(promoted.used.dot(promoted.age <= MAX_AGE)) if len(promoted) else 0.0,
             survivors=self._classes.work(young.live_by_class()),
             bytes_by_age=np.bincount(young.age.astype(int), young.used, MAX_AGE + 1).astype(float),
             eden_survival=copied_bytes[len(sources) - len(eden) :][::-1] / self.geometry.region_bytes,
@@ -164,7 +165,7 @@ class CohortHeap:
     ) -> tuple[Floats, Floats]:
         """For each region, the share of its live bytes that is copied, and the share of those that stays young."""
         region_bytes = self.geometry.region_bytes
-        total_bytes, young_bytes = float(wanted_bytes.sum()), float(wanted_bytes @ stays_young)
+        total_bytes, young_bytes = float(wanted_bytes.sum()), float(wanted_bytes.dot(stays_young))
         survivor_bytes = min(young_bytes, order.survivor_bytes)
         old_room_bytes = self._old.room_in_last_bytes
         survivor_room_bytes = self.geometry.regions(survivor_bytes) * region_bytes
