@@ -47,6 +47,7 @@ class Cpus:
         self._stopped: tuple[Account, ...] = ()
         self._accounted_s = 0.0
         self._timer: simpy.Event | None = None
+        self._shares_are_stale = False
 
     def runnable_cores(self, account: Account) -> float:
         """What one kind of thread would use if there were CPUs enough."""
@@ -64,9 +65,7 @@ class Cpus:
     def cancel(self, job: Job) -> None:
         if not job.triggered:
             self.account()
-            self._jobs.remove(job)
-            job.succeed()
-            self._reschedule()
+            self._end(job)
 
     def set_safepoint(self, stopped: bool) -> None:
         self.account()
@@ -88,6 +87,17 @@ class Cpus:
             self._quota.spend(sum(job.cores for job in self._jobs), self._accounted_s, now_s)
         self._accounted_s = now_s
 
+    def _end(self, job: Job) -> None:
+        """Whoever waits for it mostly starts another at once, so the CPUs are shared out only after its turn."""
+        self._jobs.remove(job)
+        self._timer, self._shares_are_stale = None, True
+        job.callbacks.append(self._after_end)
+        job.succeed()
+
+    def _after_end(self, _: simpy.Event) -> None:
+        if self._shares_are_stale:
+            self._reschedule()
+
     def _reschedule(self) -> None:
         cores = self._share_out()
         now_s, delay_s = self._accounted_s, math.inf
@@ -96,7 +106,7 @@ class Cpus:
                 delay_s = change_s
         if self._quota and self._jobs:
             delay_s = min(delay_s, self._quota.next_change_s(cores, now_s) - now_s)
-        self._timer = None
+        self._timer, self._shares_are_stale = None, False
         if delay_s < math.inf:
             # A delay below the clock's resolution would never pass.
             self._timer = simpy.Timeout(self._env, max(delay_s, math.ulp(now_s)))
@@ -129,9 +139,9 @@ class Cpus:
         for job in tuple(self._jobs):
             if job.left_s <= job.cores * resolution_s:
                 job.left_s = 0.0
-                self._jobs.remove(job)
-                job.succeed()
-        self._reschedule()
+                self._end(job)
+        if not self._shares_are_stale:
+            self._reschedule()
 
 
 def _cores_per_thread(job: Job) -> float:
