@@ -103,8 +103,6 @@ class CohortHeap:
         clocks_s = self._classes.clocks(self._work_s, self._wall_clock())
         elapsed_s = clocks_s - self._decayed_to_s
         self._decayed_to_s = clocks_s
-        if not np.count_nonzero(elapsed_s):
-            return clocks_s
         self._young.regions.decay(elapsed_s, clocks_s)
         self._died_old_bytes += self._old.regions.live_by_class()
         self._old.regions.decay(elapsed_s, clocks_s)
