@@ -56,6 +56,7 @@ def each_line(change):
 FORMS = {
     "crlf": lambda text: text.replace("\n", "\r\n"),
     "cr": lambda text: text.replace("\n", "\r"),
+    "web page": lambda text: text.replace(" ", "\N{NO-BREAK SPACE}"),
     "bom": lambda text: "\ufeff" + text,
     "commas": lambda text: re.sub(r"(?<![\d:.])(\d+)\.(\d+)(?![\d.])", r"\1,\2", text),
     "application": each_line(lambda line: f"{line}12:00:01 INFO [main] Version: 3 caf\xe9\nMemory: 5M\n{{}}\n"),

@@ -12,7 +12,7 @@ from sim.events import Pause, Space, Traced
 from sim.gclog.packed import PackedEvents
 from sim.gclog.reader import read_log
 from sim.scenario.units import MB
-from tests.log_support import allocated_mb, fixture, pauses_of, saved, text_of
+from tests.log_support import allocated_mb, events_of, fixture, pauses_of, saved, text_of
 from tests.support import jvmsim, recording
 
 CACHE = recording("cache-jdk21-g1-384m-base")
@@ -144,6 +144,7 @@ def test_generational_shenandoah():
     assert (summary.pauses, summary.pause_total_ms) == (len(pauses_ms), approx(sum(pauses_ms)))
     assert (summary.degenerated_pauses, summary.full_pauses) == (10, 1)
     assert summary.allocation_mb_per_s * summary.elapsed_s == approx(1000, rel=0.15)
+    assert events_of(path, Traced)[0].heap_after_bytes == 20 * MB  # "Concurrent cleanup (Young) 43M->20M(96M)"
     degenerated = next(pause for pause in pauses_of(path) if pause.name == "Degenerated GC")
     assert (degenerated.generation, degenerated.cause) == ("young", "Outside of Cycle")
 

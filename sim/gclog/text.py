@@ -72,6 +72,7 @@ def _unwrapped(block: str) -> str:
     while joined:
         block, count = _CRI_PARTIAL.subn(r"\1\4 \3", block)
         joined = bool(count)
+    block = block.replace("\N{NO-BREAK SPACE}", " ")  # copied from a web page
     return _COLOUR.sub("", block) if "\x1b" in block else block
 
 

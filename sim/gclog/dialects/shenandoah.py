@@ -105,7 +105,7 @@ def _degenerated(reading: Reading, found: re.Match[str]) -> Iterator[Event]:
 
 @RULES.line(
     "Concurrent",
-    rf"(Concurrent (?:[a-z][a-z ]*?|Final Roots|Init Update Refs))(?: \(.*\))?(?: \d+M->(\d+)M\((\d+)M\))? {MS}",
+    rf"(Concurrent (?:[a-z][a-z ]*?|Final Roots|Init Update Refs))(?: \([^()]*\))*(?: \d+M->(\d+)M\((\d+)M\))? {MS}",
 )
 def _phase(reading: Reading, found: re.Match[str]) -> Iterator[Event]:
     duration_s = number(found[4]) / 1e3
