@@ -75,6 +75,11 @@ class CohortHeap:
         return self._large.used_bytes
 
     @property
+    def peak_large_waste_bytes(self) -> float:
+        """The most that ever lay unused behind large objects, in their last regions."""
+        return self._large.peak_waste_bytes
+
+    @property
     def used_bytes(self) -> float:
         return self._eden.used_bytes + self._young.used_bytes + self._old.used_bytes + self._large.used_bytes
 
