@@ -1,7 +1,5 @@
 """Sizing rules that several collectors share."""
 
-import numpy as np
-
 from sim.heap.interface import Floats
 from sim.scenario.ergonomics import given
 from sim.scenario.model import Scenario
@@ -14,7 +12,7 @@ _HEAP_BYTES_PER_WORKER = 43_620_760
 def tenuring_threshold(scenario: Scenario, bytes_by_age: Floats, survivor_bytes: float) -> int:
     """The first age at which the survivors so far overfill their target."""
     target_bytes = survivor_bytes * given(scenario.gc.target_survivor_percent) / 100
-    first_over = int(np.searchsorted(np.cumsum(bytes_by_age), target_bytes, side="right"))
+    first_over = int(bytes_by_age.cumsum().searchsorted(target_bytes, side="right"))
     return min(first_over, given(scenario.gc.max_tenuring_threshold))
 
 

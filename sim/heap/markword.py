@@ -3,17 +3,16 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from importlib.resources import files
 from typing import Any
 
 import numpy as np
-import yaml
 from numpy.typing import NDArray
 
 from sim.errors import SettingError
 from sim.scenario.ergonomics import given
 from sim.scenario.header import BitRange, Header, LayoutName, Preserved, Scheme
 from sim.scenario.model import Scenario
+from sim.scenario.presets import packaged
 
 Marks = NDArray[Any]  # of uint64, which numpy's type stubs take for signed after any operation with an int
 Mask = NDArray[np.bool_]
@@ -111,5 +110,4 @@ def resolve_header(header: Header, default: LayoutName) -> MarkLayout:
 
 @cache
 def _builtin_headers() -> dict[str, Header]:
-    written = yaml.safe_load(files("sim.scenario").joinpath("headers.yaml").read_bytes())
-    return {name: Header.model_validate(header) for name, header in written.items()}
+    return {name: Header.model_validate(header) for name, header in packaged("headers.yaml").items()}

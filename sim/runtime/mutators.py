@@ -1,6 +1,6 @@
 """The application's threads. One process stands for all of them, and works in stints between boundaries."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import simpy
 
@@ -21,8 +21,7 @@ from sim.runtime.traffic import PacedJob
 _STAGE_DONE_S = 1e-12
 
 
-@dataclass(frozen=True, slots=True)
-class _Running:
+class _Running(NamedTuple):
     job: Job
     stage: Stage
     stint: Stint

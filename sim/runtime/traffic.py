@@ -1,7 +1,5 @@
 """Paced work: a service cannot run ahead of its traffic, and works flat out while it is behind."""
 
-import math
-
 import simpy
 
 from sim.machine.cpu import Job
@@ -37,5 +35,7 @@ class PacedJob(Job):
         self._latency.add(served_s, self._load, before_s, self._lag_s)
 
     def seconds_to_change(self) -> float:
-        gain = self.cores / self._cpu_per_s - 1
-        return min(super().seconds_to_change(), self._lag_s / gain if self._lag_s and gain > 0 else math.inf)
+        seconds = super().seconds_to_change()
+        if self._lag_s and (gain := self.cores / self._cpu_per_s - 1) > 0:
+            return min(seconds, self._lag_s / gain)
+        return seconds

@@ -3,8 +3,7 @@
 import math
 from abc import abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 import simpy
 
@@ -18,8 +17,7 @@ from sim.scenario.ergonomics import given
 _FEWEST_LOOKS, _MOST_LOOKS = 8, 256  # per heap's worth of allocation
 
 
-@dataclass(frozen=True, slots=True)
-class NextLook:
+class NextLook(NamedTuple):
     """No rule can start a cycle before so much more is allocated, or so much time has passed."""
 
     slack_bytes: float = math.inf

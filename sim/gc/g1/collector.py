@@ -87,8 +87,9 @@ class G1(Collector):
             _HUMONGOUS if large_bytes else "G1 Preventive Collection" if preventive else "G1 Evacuation Pause"
         )
         for skip_denser_than in (_SKIP_DENSER_THAN, 1):
-            if not self._has_room(large_bytes):
-                yield from self._full_pause("G1 Compaction Pause", skip_denser_than)
+            if self._has_room(large_bytes):
+                return True
+            yield from self._full_pause("G1 Compaction Pause", skip_denser_than)
         return self._has_room(large_bytes)
 
     def _pause_workers(self) -> int:

@@ -1,13 +1,11 @@
 """G1's view of the heap: counts of regions."""
 
-from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 from sim.heap.interface import Heap
 
 
-@dataclass(frozen=True, slots=True)
-class Occupancy:
+class Occupancy(NamedTuple):
     eden: int
     survivor: int
     old: int

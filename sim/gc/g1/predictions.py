@@ -1,7 +1,7 @@
 """G1's forecasts of what a pause will copy and how long it will take."""
 
 from bisect import bisect_left
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,15 +26,13 @@ class Forecast(DecayingAverage):
 
     def __init__(self, guess: float | None = None, *, keep_guess: bool = True, alpha: float = _ALPHA) -> None:
         super().__init__(alpha)
-        self._guess = guess or 0.0
+        self.value = guess or 0.0
         if guess is not None and keep_guess:
             self.add(guess)
 
-    @property
-    def value(self) -> float:
-        if not self.count:
-            return self._guess
-        return self.mean + 0.5 * max(self.deviation, self.mean * (5 - self.count) / 2)
+    def add(self, sample: float) -> None:
+        super().add(sample)
+        self.value = self.mean + 0.5 * max(self.deviation, self.mean * (5 - self.count) / 2)
 
 
 class EdenSurvival:
@@ -45,7 +43,7 @@ class EdenSurvival:
         self._inherit = inherit
         self._last = _FIRST_SURVIVAL
         self._means, self._variances, self._counts = np.array([_FIRST_SURVIVAL]), np.zeros(1), np.ones(1)
-        self._totals: Floats = np.array([0.0, _FIRST_SURVIVAL])
+        self._totals: Floats = np.array([_FIRST_SURVIVAL])
 
     def add(self, survival: Floats) -> None:
         if not len(survival):
@@ -60,17 +58,20 @@ class EdenSurvival:
         self._means += _ALPHA * differences
         self._variances = (1 - _ALPHA) * (self._variances + _ALPHA * differences**2)
         self._counts += 1
-        deviations = np.maximum(np.sqrt(self._variances), self._means * (5 - self._counts) / 2)
-        self._totals = np.concatenate(([0.0], np.cumsum(np.minimum(self._means + 0.5 * deviations, 1))))
+        deviations = np.sqrt(self._variances)
+        if self._counts[-1] < 5:  # the last position has the fewest samples
+            deviations = np.maximum(deviations, self._means * (5 - self._counts) / 2)
+        self._totals = np.minimum(self._means + 0.5 * deviations, 1).cumsum()
 
     def regions(self, eden_regions: int) -> float:
         """Regions' worth of data that will survive."""
-        known = min(eden_regions, len(self._totals) - 1)
-        return float(self._totals[known] + (eden_regions - known) * (self._totals[-1] - self._totals[-2]))
+        if (beyond := eden_regions - len(self._totals)) > 0:
+            known = self._totals.item(-1)
+            return known + beyond * (known - self.regions(len(self._totals) - 1))
+        return self._totals.item(eden_regions - 1) if eden_regions else 0.0
 
 
-@dataclass(frozen=True, slots=True)
-class PauseSample:
+class PauseSample(NamedTuple):
     """What G1 measures of one pause, in wall time."""
 
     copied_bytes: float

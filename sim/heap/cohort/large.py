@@ -101,6 +101,8 @@ class LargeObjects:
         blocked = small_bytes_per_s * max_seconds > room_bytes
         seconds = room_bytes / small_bytes_per_s if blocked else max_seconds
         small = Stint(seconds, seconds * small_bytes_per_s, blocked)
+        if not self._sources:
+            return small
         self._planned = []
         large_bytes = 0
         for at_s, source, upcoming in self._arrivals(activity):
