@@ -9,6 +9,7 @@ from sim.cli.process import tune_process
 from sim.errors import InputError
 
 _COMMAND_MODULES = (
+    "init",
     "run",
     "sweep",
     "inspect",
