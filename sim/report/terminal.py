@@ -202,12 +202,5 @@ def side_by_side(columns: Mapping[str, Summary]) -> Table:
     return _table(["", *columns], (row for row in rows if set(row[1:]) != {"-"}), left_columns=1)
 
 
-def sweep_table(points: Sequence[tuple[Mapping[str, str], Summary]]) -> Table:
-    is_service = any(summary.latency_p99_ms is not None for _, summary in points)
-    figures = ("Outcome", "Collections", "Share paused", "p99 pause", "p99 latency" if is_service else "Elapsed")
-    rows = ([*parameters.values(), *(_COMPARED[name](summary) for name in figures)] for parameters, summary in points)
-    return _table([*points[0][0], *figures], rows, left_columns=len(points[0][0]) + 1)
-
-
 def listing(heading: str, lines: Iterable[str]) -> Text:
     return plain(heading, "bold") + plain("".join(f"\n  {line}" for line in lines), "not bold")
