@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer
 
 KB, MB, GB, TB = 1 << 10, 1 << 20, 1 << 30, 1 << 40
 
-_NUMBER = r"([+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d{1,2})?)"
+_NUMBER = r"([+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d{1,2})?)"
 _QUANTITY = re.compile(_NUMBER + r"\s*([^\W\d]*)")
 _RATE = re.compile(_NUMBER + r"\s*([^\W\d]*)\s*/\s*([^\W\d]+)")
 
