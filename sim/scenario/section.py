@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cache
 from types import UnionType
 from typing import Any, TypeVar, Union, get_args, get_origin
 
@@ -60,12 +61,18 @@ class For:
 
 def marker(field: FieldInfo, kind: type[Marker]) -> Marker | None:
     """A field's annotation of the given kind, wherever in its type it stands."""
-    pending: list[Any] = [*field.metadata, field.annotation]
-    while pending:
-        if isinstance(candidate := pending.pop(0), kind):
+    for candidate in _annotations(field):
+        if isinstance(candidate, kind):
             return candidate
-        pending += get_args(candidate)
     return None
+
+
+@cache
+def _annotations(field: FieldInfo) -> list[object]:
+    found: list[object] = [*field.metadata, field.annotation]
+    for each in found:  # breadth first, as the list grows
+        found += get_args(each)
+    return found
 
 
 def _section_in(annotation: Any) -> tuple[type[Section] | None, KeyPath]:
