@@ -5,29 +5,16 @@ import re
 import signal
 import subprocess
 import sys
-from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from unittest import mock
 
 import pytest
 
+from tests.full_disk import files_limited_to
 from tests.support import SCENARIOS, jvmsim
 
-pty, resource = pytest.importorskip("pty"), pytest.importorskip("resource")
+pty = pytest.importorskip("pty")
 RUN = ("run", SCENARIOS / "service.yaml")
-
-
-@contextmanager
-def files_limited_to(size_bytes):
-    """Writes fail as on a full disk."""
-    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (size_bytes, limits[1]))
-    try:
-        with mock.patch.object(sys, "dont_write_bytecode", True):  # an import would cache a truncated file
-            yield
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
 
 
 def contents(folder):

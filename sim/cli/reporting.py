@@ -8,14 +8,14 @@ from sim.errors import InputError
 from sim.experiment.run import EVENTS, REPORT, SCENARIO, SUMMARY
 from sim.experiment.stored_sweep import SWEEP_FILES, read_sweep
 from sim.report.comparison_page import compared_rows, comparison_page
-from sim.report.findings.finding import Finding
-from sim.report.page import claim_page, write_page
+from sim.report.page import Page, claim_page, write_page
 from sim.report.run_page import run_page
 from sim.report.subject import Subject, open_log, open_run
 from sim.report.sweep_page import sweep_page
-from sim.report.terminal import _table, listing
+from sim.report.terminal import _table
 
 MOST_COMPARED = 8  # each has a colour of its own
+_LOG_ENDINGS = re.compile(r"(\.(log|txt)(\.\d+)?(\.current)?)?(\.gz)?$")
 _RUN_FILES = (SUMMARY, EVENTS)
 
 
@@ -31,7 +31,7 @@ def report(paths: list[Path], out: Path | None, force: bool) -> None:
         page = run_page(open_run(folders[0]) if folders else open_log(paths))
     warn(page.warnings)
     write_page(target, page)
-    show(listing("Findings", map(_in_brief, page.findings)), f"The report is in {target}")
+    show(_in_brief(page), f"The report is in {target}")
 
 
 def compare(paths: list[Path], out: Path, force: bool) -> None:
@@ -43,8 +43,8 @@ def compare(paths: list[Path], out: Path, force: bool) -> None:
     page = comparison_page(subjects)
     warn(page.warnings)
     write_page(out, page)
-    table = _table(["", *subjects], compared_rows([each.summary for each in subjects.values()]), left_columns=1)
-    show(table, listing("Findings", map(_in_brief, page.findings)), f"The comparison is in {out}")
+    table = _table(["", *subjects], compared_rows(subjects), left_columns=1)
+    show(table, _in_brief(page), f"The comparison is in {out}")
 
 
 def _results_folder(path: Path) -> Path | None:
@@ -68,19 +68,28 @@ def _open_one(path: Path) -> Subject:
 
 def _log_stem(path: Path) -> str:
     """gc.log.3.gz is of gc."""
-    return re.sub(r"(\.(log|txt|gz|current|\d+))+$", "", path.resolve().name)[:200].strip("-") or "gc"
+    return _LOG_ENDINGS.sub("", path.resolve().name)[:200].strip("-") or "gc"
 
 
 def _distinct_names(paths: list[Path]) -> list[str]:
     """As little of the paths' ends as tells them apart."""
     parts = [path.resolve().parts for path in paths]
-    depth = next(
-        depth for depth in range(1, 1 + max(map(len, parts))) if len({p[-depth:] for p in parts}) == len({*parts})
-    )
-    names = [Path(*each[-depth:]).as_posix() for each in parts]
+    names = []
+    for own in parts:
+        depth = 1
+        while any(other != own and other[-depth:] == own[-depth:] for other in parts):
+            depth += 1
+        names.append(Path(*own[-depth:]).as_posix())
+    if len(set(shorter := [_LOG_ENDINGS.sub("", name) or name for name in names])) == len(set(names)):
+        names = shorter
     return [f"{name} ({index})" if names.count(name) > 1 else name for index, name in enumerate(names, 1)]
 
 
-def _in_brief(finding: Finding) -> str:
-    written = finding.remedy and finding.remedy.written
-    return f"{finding.title}. Try {written}" if written else f"{finding.title}."
+def _in_brief(page: Page) -> str:
+    """Each setting on a line of its own, ready to copy."""
+    lines = []
+    for finding in page.findings:
+        lines.append(f"{finding.title}.")
+        if finding.remedy and finding.remedy.written:
+            lines.append(f"  Try {finding.remedy.written}")
+    return "\n".join(lines)

@@ -1,6 +1,6 @@
 """Runs and logs, laid over each other."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -14,32 +14,35 @@ from sim.report.charts.thinning import extremes
 from sim.report.findings.diagnosis import diagnose
 from sim.report.findings.finding import Finding
 from sim.report.page import Block, Chart, Page, Table
-from sim.report.run_page import describe
 from sim.report.subject import Subject
 from sim.report.terminal import _COMPARED, size
 from sim.scenario.units import MB
-from sim.summary import Summary
 
 Subjects = Mapping[str, Subject]
 """By a name that tells each from the others."""
 
-_STEPS = 60
 _NO_TROUBLE = Finding("good", "Nothing stands out", "None of them shows any of the faults that a report looks for.")
 
 
-def compared_rows(summaries: Sequence[Summary]) -> list[list[str]]:
-    """A label, then a cell for each summary."""
-    columns = [_set_up(summary) | {name: show(summary) for name, show in _COMPARED.items()} for summary in summaries]
+def compared_rows(subjects: Subjects) -> list[list[str]]:
+    """A label, then a cell for each subject."""
+    columns = [_column(subject) for subject in subjects.values()]
     rows = ([name, *(column[name] for column in columns)] for name in columns[0])
     return [row for row in rows if set(row[1:]) != {"-"}]
 
 
-def _set_up(summary: Summary) -> dict[str, str]:
-    told = {"Collector": summary.collector, "JDK": summary.jdk, "CPUs": summary.cpus}
-    rate = f"{size(summary.allocation_mb_per_s)}/s" if summary.allocation_mb_per_s else "-"
-    return {name: str(value or "-") for name, value in told.items()} | {
+def _column(subject: Subject) -> dict[str, str]:
+    summary = subject.summary
+    set_up = {
+        "Kind": subject.kind,
+        "Collector": summary.collector,
+        "JDK": summary.jdk,
+        "CPUs": summary.cpus,
         "Heap": size(summary.heap_max_mb),
-        "Allocation": rate,
+        "Allocation": summary.allocation_mb_per_s and f"{size(summary.allocation_mb_per_s)}/s",
+    }
+    return {name: str(value or "-") for name, value in set_up.items()} | {
+        name: show(summary) for name, show in _COMPARED.items()
     }
 
 
@@ -49,11 +52,12 @@ def comparison_page(subjects: Subjects) -> Page:
         for name, subject in subjects.items()
         for finding in diagnose(subject)
     ]
-    rows = [["Kind", *(describe(each).partition(":")[0] for each in subjects.values())]]
-    rows += compared_rows([each.summary for each in subjects.values()])
+    findings.sort(key=lambda finding: finding.rank)
     overlay = _Overlay(subjects)
     sections: dict[str, list[Block]] = {
-        "Figures": [Table("", ["", *subjects], rows, caption="A dash is none, or what a log does not tell.")],
+        "Figures": [
+            Table("", ["", *subjects], compared_rows(subjects), caption="A dash is none, or what a log does not tell.")
+        ],
         "Memory": list(overlay.heap()),
         "Pauses": list(overlay.pauses()),
         "CPU and compilation": list(overlay.cpu()),
@@ -104,7 +108,7 @@ class _Overlay:
 
     def pauses(self) -> Iterator[Block]:
         pauses = {name: subject.of(Pause) for name, subject in self._subjects.items()}
-        lengths, held = TimeChart(self._clock, "ms"), TimeChart(self._clock, "%")
+        lengths, held = TimeChart(self._clock, "ms"), TimeChart(self._clock, "s")
         most = max(300, MOST_DOTS // len(pauses))
         for name, _, own in self._each(lengths):
             if pauses[name]:
@@ -119,11 +123,11 @@ class _Overlay:
         for name, subject, own in self._each(held):
             spans: list[Timed] = [*pauses[name], *subject.of(Stall), *subject.of(Paced)]
             if spans and subject.end_s > subject.start_s:
-                steps = max(2, round(_STEPS * (subject.end_s - subject.start_s) / self._clock.end_s))
-                edges_s = np.linspace(subject.start_s, subject.end_s, steps + 1)
-                held.line(name, (edges_s[:-1] + edges_s[1:]) / 2, percent_held(spans, edges_s), own)
+                edges_s = np.linspace(subject.start_s, subject.end_s, SLICES + 1)
+                held_s = np.cumsum(percent_held(spans, edges_s) / 100 * np.diff(edges_s))
+                held.line(name, edges_s, np.append(0, held_s), own)
                 drawn.append(name)
-        yield self._finished("Share of the time held up", held, drawn, "By pauses, stalls and pacing.")
+        yield self._finished("Time held up so far", held, drawn, "By pauses, stalls and pacing.")
 
     def cpu(self) -> Iterator[Block]:
         drawn = [name for name, subject in self._subjects.items() if subject.of(CpuUsed)]

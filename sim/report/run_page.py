@@ -18,10 +18,6 @@ _NO_TROUBLE = Finding(
 )
 
 
-def describe(subject: Subject) -> str:
-    return f"{'Simulated run' if subject.scenario else 'GC log'}: {_jvm(subject.summary)}"
-
-
 def run_page(subject: Subject) -> Page:
     clock, summary, findings = Clock.of(subject), subject.summary, diagnose(subject)
     rows = list(_log_rows(summary))
@@ -39,8 +35,9 @@ def run_page(subject: Subject) -> Page:
         "CPU": list(cpu_blocks(subject, clock)),
         "Compilation": list(compiler_blocks(subject, clock)),
     }
+    subtitle = f"{subject.kind}: {_jvm(summary)}"
     note = _how_to_try(subject, findings) + _unchecked(subject)
-    return Page(subject.name, describe(subject), findings or [_NO_TROUBLE], note.strip(), sections, subject.warnings)
+    return Page(subject.name, subtitle, findings or [_NO_TROUBLE], note.strip(), sections, subject.warnings)
 
 
 def _how_to_try(subject: Subject, findings: list[Finding]) -> str:

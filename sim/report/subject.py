@@ -53,6 +53,10 @@ class Subject:
         return cast(list[Kind], self.by_kind.get(kind, []))
 
     @property
+    def kind(self) -> str:
+        return "Simulated run" if self.scenario else "GC log"
+
+    @property
     def start_s(self) -> float:
         firsts = (each[0] for each in self.by_kind.values())
         return min((first.time_s - getattr(first, "duration_s", 0) for first in firsts), default=0)

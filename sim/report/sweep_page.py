@@ -21,7 +21,7 @@ _LISTED = ("latency_p99_ms", "elapsed_s", "pause_p99_ms", "paused_percent", "cpu
 def sweep_page(stored: StoredSweep) -> Page:
     data = SweepData(stored)
     runs = sum(map(len, stored.points))
-    subtitle = f"Sweep: {counted(len(data.points), 'point')}, {counted(runs, 'simulated run')}"
+    subtitle = f"Sweep: {counted(len(data.points), 'point')}, {counted(runs, 'run')}"
     listed = [name for name in _LISTED if name in data.figures] or list(data.figures)[: len(_LISTED)]
     sections: dict[str, list[Block]] = {
         "Curves and heat maps": list(_by_parameter(data)),
@@ -67,6 +67,8 @@ def _fronts(data: SweepData) -> Iterator[Block]:
         chart, best = front(data, cost, data.goal, _MOST_ON_A_FRONT)
         yield chart
         yield _table("On that front", best, [cost, data.goal], is_front=True)
+    if work := [axis.name for axis in data.axes if axis.name.startswith(("workload", "duration"))]:
+        yield f"The points differ in {', '.join(work)}, so a front may favour those that have less to do."
 
 
 def _table(title: str, points: Sequence[Point], figures: Sequence[str], is_front: bool = False) -> Table:

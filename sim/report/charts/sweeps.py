@@ -10,13 +10,14 @@ import numpy as np
 import plotly.graph_objects as go
 
 from sim.experiment.front import pareto_front
-from sim.report.charts.canvas import BLUE, GREY, PALETTE, RED, canvas, colour, fit_scale, label
+from sim.heap.interface import Floats
+from sim.report.charts.canvas import BLUE, GREY, INK, PALETTE, RED, canvas, colour, fit_scale, label
 from sim.report.charts.thinning import floats, thinned
 from sim.report.page import Chart
 from sim.report.sweep_data import FIGURES, Axis, Point, SweepData
 
 _MOST_TICKS, _MOST_CELLS_A_SIDE, _RANGES_A_SIDE = 12, 16, 6
-_SHADES = ["#f2f8fd", "#a9d0ec", "#4a8fc7", "#123f70"]
+_SHADES = ["#f4f9fd", "#c2dff3", "#f6d58c", "#ee9560"]  # all light enough for dark text
 
 
 def curves(data: SweepData, axis: Axis, figure: str, most_points: int) -> Chart:
@@ -30,7 +31,7 @@ def curves(data: SweepData, axis: Axis, figure: str, most_points: int) -> Chart:
     plot, caption = canvas("", label(data.figures[figure])), ""
     _lay_along(plot, axis)
     x, y = _positions(axis, points), floats(point.mean(figure) for point in points)
-    if len(series) <= len(PALETTE) and len(series) < len(points) <= most_points:
+    if len(series) <= len(PALETTE) and len(points) <= most_points:
         for index, (name, own) in enumerate(series.items()):
             # Kinds have no order, so their dots stand side by side with no line between.
             shift = 0 if axis.unit is not None else 0.5 * (index - (len(series) - 1) / 2) / len(series)
@@ -47,7 +48,7 @@ def curves(data: SweepData, axis: Axis, figure: str, most_points: int) -> Chart:
     return Chart(f"By {axis.name}", plot, caption.strip())
 
 
-def _positions(axis: Axis, points: Sequence[Point]) -> Any:
+def _positions(axis: Axis, points: Sequence[Point]) -> Floats:
     return floats(axis.positions[point.values[axis.name]] for point in points)
 
 
@@ -69,7 +70,7 @@ def _tick(value: str) -> str:
     return label(value or "(not set)", most=26)
 
 
-def _add_points(plot: go.Figure, x: Any, points: Sequence[Point], figure: str, colour: str, **style: Any) -> None:
+def _add_points(plot: go.Figure, x: Floats, points: Sequence[Point], figure: str, colour: str, **style: Any) -> None:
     estimates = [found for point in points if (found := point.figure(figure))]
     margins = floats(found.margin or 0 for found in estimates)
     plot.add_scatter(
@@ -84,12 +85,14 @@ def _add_points(plot: go.Figure, x: Any, points: Sequence[Point], figure: str, c
         ],
         hovertemplate="<b>%{y:,.4~r}</b><br>%{text}<extra></extra>",
         marker={"color": colour, "size": 8 if len(points) < 50 else 5},
+        cliponaxis=False,
         **style,
     )
 
 
 def heat_map(data: SweepData, across: Axis, up: Axis, figure: str) -> Chart:
     (columns, column_of), (rows, row_of) = _cells(across), _cells(up)
+    rows = [tick.replace("<br>", " ") for tick in rows]
     means, failures, count = defaultdict(list), {}, 0
     for point in data.points:
         cell = row_of[point.values[up.name]], column_of[point.values[across.name]]
@@ -103,9 +106,10 @@ def heat_map(data: SweepData, across: Axis, up: Axis, figure: str) -> Chart:
     plot = canvas(label(across.name), label(up.name)).update_layout(showlegend=False)
     plot.add_heatmap(
         z=z,
-        text=[[f"{columns[column]}<br>{rows[row]}" for row, column in line] for line in grid],
+        text=[[f"{columns[column]}, {rows[row]}".replace("<br>", " ") for row, column in line] for line in grid],
         texttemplate="%{z:,.3~r}" if len(columns) <= 8 and len(rows) <= 10 else None,
         hovertemplate="<b>%{z:,.4~r}</b><br>%{text}<extra></extra>",
+        textfont_color=INK,
         hoverongaps=False,
         colorscale=_SHADES,
         colorbar={"thickness": 10, "outlinewidth": 0, "exponentformat": "none"},
@@ -120,6 +124,7 @@ def heat_map(data: SweepData, across: Axis, up: Axis, figure: str) -> Chart:
             tickvals=list(range(len(ticks))),
             ticktext=ticks,
             range=[-0.5, len(ticks) - 0.5],
+            ticks="",
             showgrid=False,
             showline=False,
         )
@@ -137,7 +142,7 @@ def _cells(axis: Axis) -> tuple[list[str], dict[str, int]]:
     if len(values) <= _MOST_CELLS_A_SIDE:
         return [_tick(value) for value in values], {value: index for index, value in enumerate(values)}
     ranges = [[values[index] for index in part] for part in np.array_split(range(len(values)), _RANGES_A_SIDE)]
-    ticks = [f"{axis.positions[each[0]]:.3g} to {axis.positions[each[-1]]:.3g} {axis.unit}" for each in ranges]
+    ticks = [f"{axis.positions[each[0]]:.3g} to<br>{axis.positions[each[-1]]:.3g} {axis.unit}" for each in ranges]
     return ticks, {value: index for index, each in enumerate(ranges) for value in each}
 
 

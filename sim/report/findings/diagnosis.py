@@ -1,9 +1,7 @@
 """Every check of a run or a log."""
 
-from typing import get_args
-
 from sim.report.findings import heap, process
-from sim.report.findings.finding import Finding, Level
+from sim.report.findings.finding import Finding
 from sim.report.findings.promotion import premature_promotion
 from sim.report.subject import Subject
 
@@ -25,4 +23,4 @@ def diagnose(subject: Subject) -> list[Finding]:
     """The gravest first."""
     findings = [each for check in _OF_RUNS for each in check(subject, subject.scenario)] if subject.scenario else []
     findings += [each for check in _OF_BOTH for each in check(subject)]
-    return sorted(findings, key=lambda finding: get_args(Level).index(finding.level))
+    return sorted(findings, key=lambda finding: finding.rank)

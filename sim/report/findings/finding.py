@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, get_args
 
 from sim.scenario.units import GB, MB, format_size
 
@@ -28,6 +28,11 @@ class Finding:
     title: str
     evidence: str
     remedy: Remedy | None = None
+
+    @property
+    def rank(self) -> int:
+        """The graver, the lower."""
+        return get_args(Level).index(self.level)
 
 
 def round_size(size_bytes: float) -> str:

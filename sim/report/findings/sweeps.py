@@ -1,6 +1,5 @@
 """Findings of a sweep: its best point, and the points that went wrong."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
 from sim.experiment.sweeping.rows import SweepRow
@@ -10,7 +9,6 @@ from sim.report.sweep_data import Point, SweepData
 from sim.report.sweep_screen import _written
 from sim.report.terminal import _fell_behind
 
-_MOST_NAMED = 3
 _FAULTS: dict[str, tuple[Level, Callable[[SweepRow], object]]] = {
     "Not simulated": ("serious", lambda row: row.error),
     "Out of memory": ("serious", lambda row: row.summary.outcome == "oom"),
@@ -34,7 +32,7 @@ _FAULTS: dict[str, tuple[Level, Callable[[SweepRow], object]]] = {
 
 
 def sweep_findings(data: SweepData) -> list[Finding]:
-    return [*_best(data), *_faults(data)]
+    return [*_faults(data), *_best(data)]
 
 
 def _best(data: SweepData) -> Iterator[Finding]:
@@ -69,18 +67,16 @@ def _faults(data: SweepData) -> Iterator[Finding]:
     clean = [point for point in data.points if point not in troubled]
     for title, hit in hit_by.items():
         if hit:
-            evidence = f"At {len(hit):,} of {counted(len(data.points), 'point')}{_in_common(hit)}."
-            errors = Counter(row.error for point in hit for row in point.replicates if row.error)
-            evidence += "".join(f" {error.rstrip('.')}." for error, _ in errors.most_common(_MOST_NAMED))
-            yield Finding(_FAULTS[title][0], title, evidence, _nearest(data, hit[0], clean))
+            where = f"{title} at {len(hit):,} of {counted(len(data.points), 'point')}"
+            error = next((f" ({row.error})" for row in hit[0].replicates if row.error), "")
+            evidence = f"{'One is' if len(hit) > 1 else 'It is'} {hit[0].described() or 'the only one'}{error}."
+            yield Finding(_FAULTS[title][0], where, evidence + _in_common(hit), _nearest(data, hit[0], clean))
 
 
 def _in_common(points: Sequence[Point]) -> str:
-    if len(points) <= _MOST_NAMED:
-        return ": " + "; ".join(point.described() or "no change" for point in points)
-    first = points[0].values
-    shared = [name for name, value in first.items() if value and all(point.values[name] == value for point in points)]
-    return f", all with {points[0].described(shared)}" if shared else f", such as {points[0].described()}"
+    first, *others = points
+    shared = [name for name, value in first.values.items() if value and all(p.values[name] == value for p in others)]
+    return f" All have {first.described(shared)}." if shared and others else ""
 
 
 def _nearest(data: SweepData, troubled: Point, clean: Sequence[Point]) -> Remedy:
