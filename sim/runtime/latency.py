@@ -58,9 +58,12 @@ class Latency:
             return within  # the queue has no steady state, and the lag shows its growth
         # Requests of equal length wait half as long as exponential ones (M/D/c against M/M/c).
         mean_wait_s = service_s / (servers - offered) / 2
-        after_lag_s = _EDGES_S[:, None] - _EDGES_S
-        still_queued = chance_of_queueing(servers, offered) * np.exp(-np.maximum(after_lag_s, 0) / mean_wait_s)
-        combined: Floats = ((after_lag_s >= 0) * (1 - still_queued)) @ np.diff(within, prepend=0)
+        # Waits are exponential, so from one edge to the next the same share of all who still wait goes on waiting.
+        staying = np.exp(-np.diff(_EDGES_S, prepend=0) / mean_wait_s)
+        waiting = [0.0]
+        for stays, joins in zip(staying.tolist(), np.diff(within, prepend=0).tolist(), strict=True):
+            waiting.append(waiting[-1] * stays + joins)
+        combined: Floats = within - chance_of_queueing(servers, offered) * np.array(waiting[1:])
         return combined
 
 
