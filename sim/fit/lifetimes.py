@@ -8,6 +8,7 @@ change little between phases, and data that never dies is loaded early.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Literal, TypeVar
 
 import numpy as np
@@ -112,6 +113,7 @@ class _Problem:
         self._mortal_prior = np.vstack((changes, 0.02 * np.eye(phases))) / typical_share
         barred = 1e4 * (lateness[1:] > 0.6) * (not late_leak)
         self._leak_prior = np.diag(lateness[:-1] + lateness[1:] + barred) / typical_share
+        self._priors = cache(lambda mortal: block_diag(*[self._mortal_prior] * mortal, self._leak_prior))
 
     def best(self, grid: list[Shape], max_mortal: int) -> tuple[float, dict[Shape, Floats]]:
         """The misfit, and the shares of the classes that are worth having."""
@@ -130,7 +132,7 @@ class _Problem:
         for shape in shapes:
             if shape not in self._columns:
                 self._columns[shape] = shape.seen_by_phase(self._sightings, edges_bytes) * self._weights[:, None]
-        priors = block_diag(*[self._mortal_prior] * len(mortal), self._leak_prior)
+        priors = self._priors(len(mortal))
         matrix = np.vstack((np.hstack([self._columns[shape] for shape in shapes]), priors))
         shares, misfit = nnls(
             matrix, np.concatenate((self._wanted, np.zeros(len(priors)))), maxiter=100 * matrix.shape[1]
