@@ -9,17 +9,14 @@ shaken at random, so that the reader's cache of repeated lines gains no more tha
 import argparse
 import gzip
 import math
-import os
 import random
 import re
-import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmark import report
+from benchmark_tools import Table, cost_of
 
 RECORDED = Path(__file__).parent / "recordings" / "logs"
 FIXTURES = Path(__file__).parent.parent / "tests" / "logs"
@@ -75,30 +72,19 @@ def write_long_log(kind: str, path: Path, size_bytes: int) -> None:
                 return
 
 
-def measure(arguments: list[str]) -> tuple[float, float]:
-    """Wall seconds and peak megabytes of a whole process."""
-    began_s = time.perf_counter()
-    _, status, usage = os.wait4(subprocess.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL).pid, 0)
-    if status:
-        sys.exit(f"failed: {' '.join(arguments)}")
-    return time.perf_counter() - began_s, usage.ru_maxrss / (1 << (20 if sys.platform == "darwin" else 10))
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("kinds", nargs="*", metavar="KIND", default=KINDS, help=", ".join(KINDS))
     parser.add_argument("--megabytes", type=int, default=500)
-    options, met = parser.parse_args(), []
+    options, table = parser.parse_args(), Table()
     for kind in options.kinds:
         with tempfile.TemporaryDirectory() as folder:
             write_long_log(kind, log := Path(folder, "gc.log"), options.megabytes * 10**6)
             for name, arguments in COMMANDS.items():
-                wall_s, peak_mb = measure([*arguments, str(log)])
-                met += [
-                    report(f"{kind}, {name}, MB/s", log.stat().st_size / 1e6 / wall_s, at_least=20),
-                    report(f"{kind}, {name}, peak MB", peak_mb, at_most=500),
-                ]
-    sys.exit(not all(met))
+                wall_s, peak_mb = cost_of([sys.executable, *arguments, str(log)])
+                table.add(f"{kind}, `{name}`, speed", log.stat().st_size / 1e6 / wall_s, "MB/s", at_least=20)
+                table.add(f"{kind}, `{name}`, peak memory", peak_mb, "MB", at_most=500)
+    sys.exit(not table.all_met)
 
 
 if __name__ == "__main__":

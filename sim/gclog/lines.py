@@ -13,7 +13,7 @@ _UNITS = {"B": 1, "K": KB, "M": MB, "G": GB, "T": 1024 * GB}
 
 def compiled(pattern: str) -> re.Pattern[str]:
     """With numbers no longer than a JVM writes, so that a damaged line cannot overflow the arithmetic."""
-    return re.compile(pattern.replace(r"\d+", r"\d{1,19}"), re.ASCII)
+    return re.compile(pattern.replace(r"\d+", r"\d{1,19}+"), re.ASCII)
 
 
 _UPTIME = compiled(r"\[(\d+[.,]\d+)s *\]")

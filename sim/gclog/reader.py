@@ -1,7 +1,9 @@
 """From log files, in any order, to the events of each JVM that wrote them."""
 
+import gc
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
@@ -51,6 +53,19 @@ class GcLog:
         )
 
 
+@contextmanager
+def _without_cycle_collection() -> Iterator[None]:
+    """Events hold no cycles, and Python would spend a quarter of the time looking for some."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_without_cycle_collection()
 def read_log(paths: Sequence[Path]) -> GcLog:
     """Several files are the rotated parts of one log, or the logs of several starts. `-` is standard input."""
     warnings: list[str] = []
@@ -112,6 +127,7 @@ def summarise_log(log: GcLog) -> Summary:
     return _summary(tally, log.name, headers, log.has_times, log.collector)
 
 
+@_without_cycle_collection()
 def summarise_files(paths: Sequence[Path]) -> tuple[Summary, list[str]]:
     """As `summarise_log(read_log(paths))` and its warnings, without keeping the events."""
     tally, about, warnings = Tally(), [], list[str]()

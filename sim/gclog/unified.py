@@ -64,16 +64,16 @@ class UnifiedParser:
         for line in text.split("\n"):
             decorators, is_same_collection, message = line.partition(marker)
             if not is_same_collection:
+                if "GC(" not in line:
+                    self._read_unnumbered(line)
+                    marker = self._marker
+                    continue
                 decorators, _, rest = line.partition("GC(")
                 id_text, _, message = rest.partition(") ")
-                is_numbered = id_text.isdecimal() and len(id_text) <= 10
-                if is_numbered:
-                    self._turn_to(id_text)
-                elif line:
-                    self._read_unnumbered(line)
-                marker = self._marker
-                if not is_numbered:
+                if not id_text.isdecimal() or len(id_text) > 10:
+                    reading.unread_lines += "Pause" in rest
                     continue
+                marker = self._turn_to(id_text)
             if meaning := _meaning(message):
                 handler, argument, generation, collector = meaning
                 if generation is not reading.generation:
@@ -89,7 +89,7 @@ class UnifiedParser:
         self._reading.unread_lines += self._reading.notes.pop("in_pause", False)
         self._highest_id = None
 
-    def _turn_to(self, id_text: str) -> None:
+    def _turn_to(self, id_text: str) -> str:
         reading, gc_id = self._reading, int(id_text)
         if reading.unclosed or self._header or self._exit:
             self._flush()
@@ -100,6 +100,7 @@ class UnifiedParser:
             self._highest_id = gc_id
         self._marker = f"GC({id_text}) "
         reading.turn_to(gc_id, None)
+        return self._marker
 
     def _flush(self) -> None:
         """Some records are complete only once something else follows."""

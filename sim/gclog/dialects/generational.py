@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import lru_cache
 
 from sim.events import Event, JvmExited, JvmStarted, Pause, Space
 from sim.gclog.dialects import common, g1
@@ -15,11 +14,10 @@ from sim.gclog.rules import Rules
 from sim.scenario.units import KB
 
 RULES = Rules()
-_CHANGE = r"(\d+)K(?:\(\d+K\))?->(\d+)K\((\d+)K\)"
+_CHANGE = r"(\d+)K[^-]*+->(\d+)K\((\d+)K\)"
 _COLLECTORS = {"DefNew": "serial", "PSYoungGen": "parallel", "ParNew": "cms"}
 
 
-@lru_cache(maxsize=1024)  # a full eden is the same time after time
 def _space(before_kb: str, after_kb: str, capacity_kb: str | None = None) -> Space:
     return new_space(int(before_kb) * KB, int(after_kb) * KB, int(capacity_kb) * KB if capacity_kb else None)
 
