@@ -72,5 +72,6 @@ def simulate(scenario: Scenario, listeners: Sequence[Listener] = ()) -> Summary:
         rss_code_mb=totals.peak_memory.code_bytes / MB,
         rss_stacks_mb=totals.peak_memory.stacks_bytes / MB,
         rss_other_mb=totals.peak_memory.other_bytes / MB,
+        humongous_waste_mb=totals.humongous_waste_bytes and totals.humongous_waste_bytes / MB,
         collector_reason=why_serial(scenario.platform) if scenario.gc.collector == "serial" else None,
     )

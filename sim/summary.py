@@ -68,6 +68,7 @@ class Summary:
     rss_code_mb: float | None = None
     rss_stacks_mb: float | None = None
     rss_other_mb: float | None = None
+    humongous_waste_mb: float | None = None
     collector_reason: str | None = None
     figures: Mapping[str, float | str] = field(default_factory=dict)
     """Results of mechanisms that only some runs have. In files, they are keys like any other."""

@@ -33,6 +33,10 @@ def finished_runs() -> Iterator[Run]:
                 yield run | {"path": str(folder / "logs" / run["file"])}
 
 
+def is_pretouched(run: Run) -> bool:
+    return "+AlwaysPreTouch" in run["flags"]
+
+
 def fitted(run: Run) -> sim.Fit:
     hints = sim.LogHints(
         mode="service" if run["rate"] else "batch",
@@ -51,6 +55,11 @@ def predicted(fit: sim.Fit, source: Run, target: Run) -> sim.Summary:
         "heap.pretouch": False,
     }
     return sim.predict(fit, settings=settings, flags=target["flags"]).predicted
+
+
+def replays(runs: list[Run]) -> Iterator[Case]:
+    """Each run from its own log, which leaves out the error of predicting another heap or collector."""
+    return (Case(run, fitted(run).replayed.rss_peak_mb, None) for run in runs)
 
 
 def cases(runs: list[Run]) -> Iterator[Case]:
@@ -79,21 +88,30 @@ def summarise(label: str, errors: list[float]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--program", action="append", help="only these programs")
-    chosen, runs = parser.parse_args().program, list(finished_runs())
+    parser.add_argument("--replay", action="store_true", help="fit each run that is not pre-touched to its own log")
+    args = parser.parse_args()
+    runs = [run for run in finished_runs() if not (args.replay and is_pretouched(run))]
     warnings.simplefilter("ignore")
     results = []
     print(f"{'MB':<48}{'real':>6}{'default':>15}{'calibrated':>15}")
-    for program in chosen or dict.fromkeys(run["program"] for run in runs):
-        for case in cases([run for run in runs if run["program"] == program]):
+    for program in args.program or dict.fromkeys(run["program"] for run in runs):
+        for case in (replays if args.replay else cases)([run for run in runs if run["program"] == program]):
             cells = (f"{mb:>8.0f} {error_percent(mb, case.run):+5.1f}%" if mb else f"{'-':>15}" for mb in case[1:])
             print(f"{case.run['file']:<48}{case.run['rss_mb']:>6}{''.join(cells)}")
             results.append(case)
     print(f"\n{'':<40}within 10%   median  worst")
     for heap, pretouched in (("pre-touched", True), ("not pre-touched", False)):
-        group = [case for case in results if ("+AlwaysPreTouch" in case.run["flags"]) == pretouched]
+        group = [case for case in results if is_pretouched(case.run) == pretouched]
         summarise(f"{heap}, default remainder", [error_percent(case.default_mb, case.run) for case in group])
         calibrated = [error_percent(case.calibrated_mb, case.run) for case in group if case.calibrated_mb]
         summarise(f"{heap}, calibrated remainder", calibrated)
+    # A pre-touched heap is right by construction, so this is the harder test.
+    beyond_heap = [
+        100 * (case.default_mb - int(case.run["rss_mb"])) / (int(case.run["rss_mb"]) - int(case.run["heap_mb"]))
+        for case in results
+        if is_pretouched(case.run)
+    ]
+    summarise("pre-touched, the part beyond the heap", beyond_heap)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,12 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from sim.report.quantities import cores, percent, span_s
+from sim.report.quantities import size as size
+from sim.report.quantities import span as span
+from sim.report.resource_rows import cpu_rows, memory_rows, rss_peak
 from sim.scenario.model import Scenario
+from sim.scenario.units import MB
 from sim.summary import Summary
 
 _NAMES = {"g1": "G1", "zgc": "ZGC"}
@@ -24,40 +29,8 @@ def plain(text: object, style: str = "") -> Text:
     return Text("".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in str(text)), style)
 
 
-def span(milliseconds: float | None) -> str:
-    if milliseconds is None:
-        return "-"
-    for unit, size_ms, least_ms in (("h", 3.6e6, 3.6e6), ("min", 6e4, 3e5), ("s", 1e3, 1e3)):
-        if milliseconds >= least_ms:
-            return f"{milliseconds / size_ms:.3g} {unit}"
-    return (
-        f"{milliseconds:.0f} ms"
-        if milliseconds >= 100
-        else f"{milliseconds:.3g} ms"
-        if milliseconds >= 1e-3
-        else "0 ms"
-    )
-
-
-def size(megabytes: float | None) -> str:
-    if megabytes is None:
-        return "-"
-    for unit, size_mb in (("TB", 1 << 20), ("GB", 1 << 10)):
-        if megabytes >= size_mb:
-            return f"{round(megabytes / size_mb, 1):g} {unit}"
-    return f"{megabytes:.0f} MB" if megabytes >= 10 else f"{megabytes:.2g} MB"
-
-
 def _spans(milliseconds: Mapping[str, float | None]) -> str:
     return ", ".join(f"{label} {span(value)}" for label, value in milliseconds.items())
-
-
-def _seconds(seconds: float | None) -> str:
-    return span(None if seconds is None else seconds * 1e3)
-
-
-def _percent(value: float | None) -> str:
-    return "-" if value is None else f"{value:.1f}%" if value >= 1 else f"{value:.2g}%"
 
 
 def _jvm(summary: Summary) -> str:
@@ -76,7 +49,7 @@ def _fell_behind(summary: Summary) -> bool:
 
 def _outcome(summary: Summary) -> str:
     if summary.outcome == "ok" and _fell_behind(summary):
-        return f"fell {_seconds(summary.behind_s)} behind"
+        return f"fell {span_s(summary.behind_s)} behind"
     return _OUTCOMES[summary.outcome] if summary.outcome else "-"
 
 
@@ -94,10 +67,10 @@ def _collections(summary: Summary) -> str:
 
 
 def _log_rows(summary: Summary) -> Iterable[tuple[str, str]]:
-    yield "Elapsed", _seconds(summary.elapsed_s)
+    yield "Elapsed", span_s(summary.elapsed_s)
     yield "Collections", _collections(summary)
     if summary.pauses:
-        share = "" if summary.paused_percent is None else f", {_percent(summary.paused_percent)} of the time"
+        share = "" if summary.paused_percent is None else f", {percent(summary.paused_percent)} of the time"
         yield "Paused", f"{span(summary.pause_total_ms)} in {summary.pauses:,} pauses{share}"
         yield (
             "Pause length",
@@ -122,7 +95,10 @@ def _log_rows(summary: Summary) -> Iterable[tuple[str, str]]:
 
 
 def _run_rows(summary: Summary) -> Iterable[tuple[str, str]]:
-    elapsed_s = summary.elapsed_s or 1
+    if reason := summary.figures.get("stuck_because"):
+        yield "No progress", str(reason)
+    if summary.collector_reason:
+        yield "Why Serial", summary.collector_reason
     if summary.pauses:
         yield (
             "To safepoint",
@@ -139,20 +115,17 @@ def _run_rows(summary: Summary) -> Iterable[tuple[str, str]]:
             "Request latency",
             _spans({"median": summary.latency_p50_ms, "p99": summary.latency_p99_ms, "p99.9": summary.latency_p999_ms}),
         )
-    mutator, gc, compiler = (
-        (cpu_s or 0) / elapsed_s for cpu_s in (summary.mutator_cpu_s, summary.gc_cpu_s, summary.compiler_cpu_s)
-    )
-    yield "CPU", f"{mutator + gc + compiler:.2f} cores: application {mutator:.2f}, GC {gc:.2f}, JIT {compiler:.2f}"
+    yield from cpu_rows(summary)
+    yield from memory_rows(summary)
     yield (
         "Barriers",
-        f"{_percent(100 * (summary.barrier_cpu_s or 0) / (summary.mutator_cpu_s or 1))} of the application's CPU",
+        f"{percent(100 * (summary.barrier_cpu_s or 0) / (summary.mutator_cpu_s or 1))} of the application's CPU",
     )
-    if summary.throttled_s:
-        yield "Throttled", f"{_seconds(summary.throttled_s)} waiting for the container's CPU quota"
     full = "; it filled, and compilation stopped" if summary.code_cache_fulls else ""
     yield "Code cache", f"peak {size(summary.code_cache_peak_mb)} from {summary.compilations:,} compilations{full}"
     for name, value in summary.figures.items():
-        yield name, value if isinstance(value, str) else f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
+        if name != "stuck_because":
+            yield name, value if isinstance(value, str) else f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
 
 
 def _grid(rows: Iterable[tuple[str, str]]) -> Table:
@@ -168,23 +141,30 @@ def log_screen(name: str, summary: Summary) -> RenderableType:
 
 
 def run_screen(scenario: Scenario, summary: Summary) -> RenderableType:
-    rows = [("Outcome", _outcome(summary)), *_log_rows(summary), *_run_rows(summary)]
+    outcome, limit_bytes = _outcome(summary), scenario.platform.memory_limit_bytes
+    if limit_bytes and summary.outcome == "killed" and (summary.rss_peak_mb or 0) * MB > limit_bytes:
+        outcome += f" for passing the memory limit of {limit_bytes / MB:,.0f} MB"
+    rows = [("Outcome", outcome), *_log_rows(summary), *_run_rows(summary)]
     return Group(plain(f"{scenario.name}: {_jvm(summary)}\n", "bold"), _grid(rows))
 
 
 _COMPARED: dict[str, Callable[[Summary], str]] = {
     "Outcome": _outcome,
-    "Elapsed": lambda summary: _seconds(summary.elapsed_s),
+    "Elapsed": lambda summary: span_s(summary.elapsed_s),
     "Collections": lambda summary: f"{summary.collections:,}",
     "Full collections": lambda summary: f"{summary.full_pauses:,}",
     "GC active": lambda summary: span(summary.gc_active_ms),
     "Paused": lambda summary: span(summary.pause_total_ms),
-    "Share paused": lambda summary: _percent(summary.paused_percent),
+    "Share paused": lambda summary: percent(summary.paused_percent),
     "p99 pause": lambda summary: span(summary.pause_p99_ms),
     "Longest pause": lambda summary: span(summary.pause_max_ms),
     "Stalled or paced": lambda summary: span(summary.stall_ms + summary.pacing_ms or None),
     "Heap after GC": lambda summary: size(summary.heap_after_gc_max_mb),
     "p99 latency": lambda summary: span(summary.latency_p99_ms),
+    "Mean CPU": lambda summary: cores(summary.cpu_mean_cores),
+    "Peak CPU": lambda summary: cores(summary.cpu_peak_cores),
+    "Throttled": lambda summary: span_s(summary.throttled_s or None),
+    "Process memory": rss_peak,
 }
 
 
@@ -199,7 +179,11 @@ def _table(headings: Sequence[str], rows: Iterable[Sequence[str]], left_columns:
 
 def side_by_side(columns: Mapping[str, Summary]) -> Table:
     rows = ([label, *map(show, columns.values())] for label, show in _COMPARED.items())
-    return _table(["", *columns], (row for row in rows if set(row[1:]) != {"-"}), left_columns=1)
+    table = _table(["", *columns], (row for row in rows if set(row[1:]) != {"-"}), left_columns=1)
+    if reasons := {name: summary.collector_reason for name, summary in columns.items() if summary.collector_reason}:
+        table.caption = plain("\n".join(f"{name} runs Serial: {reason}" for name, reason in reasons.items()))
+        table.caption_justify = "left"
+    return table
 
 
 def listing(heading: str, lines: Iterable[str]) -> Text:

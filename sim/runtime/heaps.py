@@ -71,6 +71,11 @@ def build_heap(
     return ObjectHeap(scenario, geometry, lambda: env.now, interrupt_mutators, report)
 
 
+def humongous_waste_bytes(scenario: Scenario, heap: Heap) -> float | None:
+    """At its most. Only G1 has humongous objects, and only the cohort heap counts this."""
+    return heap.peak_large_waste_bytes if scenario.gc.collector == "g1" and isinstance(heap, CohortHeap) else None
+
+
 def check_heap(scenario: Scenario) -> list[str]:
     """Refuse what the chosen heap cannot simulate. Returns warnings about the settings that it ignores."""
     layout = layout_of(scenario)

@@ -1,11 +1,10 @@
 """Assembles a JVM from a scenario and runs it."""
 
-from dataclasses import dataclass
 from typing import cast
 
 import simpy
 
-from sim.events import Event, Figure, JvmExited, JvmStarted, Listener, Outcome, Pause, Traced
+from sim.events import Event, Figure, JvmExited, Listener, Outcome, Pause, Traced
 from sim.gc.collector import Vm
 from sim.gc.gang import Gang
 from sim.gc.registry import collector_type
@@ -16,42 +15,18 @@ from sim.machine.prices import Prices, scaled_costs
 from sim.machine.quota import Quota
 from sim.machine.safepoint import Steps, VmThread
 from sim.runtime.deduplication import StringTable, deduplicated
-from sim.runtime.heaps import build_heap
+from sim.runtime.heaps import build_heap, humongous_waste_bytes
 from sim.runtime.histogram.operation import HeapInspection
-from sim.runtime.memory.process import ProcessMemory, Resident
+from sim.runtime.memory.process import ProcessMemory
 from sim.runtime.metaspace import Metaspace
 from sim.runtime.meter import Meter
 from sim.runtime.mutators import Mutators
 from sim.runtime.progress import ProgressWatch
-from sim.scenario.ergonomics import given, visible_memory_bytes
+from sim.runtime.records import Totals, started
+from sim.scenario.ergonomics import given
 from sim.scenario.model import Scenario
 
 _LAUNCH_S = 0.015  # assumed: from the launch until the heap is set up
-
-
-@dataclass(frozen=True)
-class Totals:
-    """What a run knows of itself and no GC log shows."""
-
-    outcome: Outcome
-    mutator_cpu_s: float
-    barrier_cpu_s: float
-    gc_cpu_s: float
-    compiler_cpu_s: float
-    throttled_s: float
-    behind_s: float
-    latency_p50_s: float | None
-    latency_p99_s: float | None
-    latency_p999_s: float | None
-    compilations: int
-    code_cache_peak_bytes: int
-    allocated_bytes: float
-    freed_bytes: float
-    heap_used_bytes: float
-    mean_cores: float
-    peak_cores: float
-    peak_window_s: float
-    peak_memory: Resident
 
 
 class Jvm:
@@ -138,7 +113,7 @@ class Jvm:
 
     def run(self) -> Totals:
         vm = self.vm
-        vm.emit(self._started())
+        vm.emit(started(vm))
         life = vm.env.process(self._live())
         self._watch.run_until(life | self._aborted)
         outcome = cast(Outcome, (self._aborted if self._aborted.triggered else life).value)
@@ -176,6 +151,7 @@ class Jvm:
             peak_cores=self._meter.peak_cores,
             peak_window_s=self._meter.peak_window_s,
             peak_memory=self._memory.peak,
+            humongous_waste_bytes=humongous_waste_bytes(vm.scenario, heap),
         )
 
     def _live(self) -> Steps[Outcome]:
@@ -195,25 +171,3 @@ class Jvm:
         if vm.vm_thread.resumed:
             yield vm.vm_thread.resumed
         return next((cast(Outcome, ending.value) for ending in endings if ending.triggered), "ok")
-
-    def _started(self) -> JvmStarted:
-        scenario = self.vm.scenario
-        return JvmStarted(
-            time_s=self.vm.env.now,
-            thread="main",
-            collector=scenario.gc.collector,
-            jdk=scenario.jdk,
-            cpus=scenario.platform.cpus,
-            active_cpus=scenario.platform.active_cpus,
-            memory_bytes=visible_memory_bytes(scenario.platform),
-            heap_min_bytes=scenario.heap.min_bytes,
-            heap_initial_bytes=scenario.heap.initial_bytes,
-            heap_max_bytes=scenario.heap.max_bytes,
-            region_bytes=self.vm.heap.geometry.region_bytes,
-            pretouch=scenario.heap.pretouch,
-            compressed_oops=scenario.heap.compressed_oops,
-            compact_headers=scenario.heap.compact_headers,
-            generational=scenario.gc.generational,
-            parallel_workers=scenario.gc.parallel_threads,
-            concurrent_workers=scenario.gc.concurrent_threads,
-        )
