@@ -112,9 +112,8 @@ class Draft:
             self._check_extent(content)
             root = yaml.compose(content, yaml.SafeLoader)
         except yaml.MarkedYAMLError as error:
-            mark = error.problem_mark
-            hint = "; indent with spaces, not tabs" if "'\\t'" in str(error.problem) else ""
-            raise InputError(f"{self._line(mark)}: not valid YAML: {error.problem}{hint}") from error
+            problem = f"{error.problem}{_hint(error)}"
+            raise InputError(f"{self._line(error.problem_mark)}: not valid YAML: {problem}") from error
         except yaml.YAMLError as error:
             raise InputError(f"{self.source}: not UTF-8 text: {str(error).splitlines()[0]}") from error
         except RecursionError as error:
@@ -164,6 +163,15 @@ class Draft:
             mapping[key.value] = self._convert(value, inner)
         merged = mapping.pop("<<") if isinstance(mapping.get("<<"), dict) else {}
         return merged | mapping
+
+
+def _hint(error: yaml.MarkedYAMLError) -> str:
+    """Causes that cannot be seen in an editor."""
+    if "'\\t'" in str(error.problem):
+        return "; indent with spaces, not tabs"
+    before, found, _ = ((error.problem_mark and error.problem_mark.buffer) or "").partition("\N{NO-BREAK SPACE}")
+    line = before.count("\n") + 1
+    return f"; line {line} has a no-break space, which YAML does not take for a space" if found else ""
 
 
 def parse_assignments(assignments: Iterable[str]) -> dict[str, object]:
