@@ -9,7 +9,7 @@ BARRIER = {"access": "load", "steps": [{"do": "body", "instructions": 1}]}
 
 
 def load(key, value, others):
-    return sim.load_scenario({"duration": "1000s"}, settings=others | {key: value})
+    return sim.load_scenario({"duration": "100000s"}, settings=others | {key: value})
 
 
 @pytest.mark.parametrize(
@@ -25,10 +25,10 @@ def load(key, value, others):
         ("workload.allocation_rate", "1t/s", "2t/s", {}),
         ("platform.costs.call", "0.000001ns", "1e-99s", {}),
         ("workload.lifetimes", [{"share": 1, "age": "36500d"}], [{"share": 1, "age": "36501d"}], {}),
-        ("workload.system_gc_every", "11us", "9us", {}),
-        ("workload.bursts", [BURST | {"every": "11us"}], [BURST | {"every": "9us"}], {}),
-        ("workload.phases", [{"duration": "11us"}], [{"duration": "9us"}], {"workload.repeat_phases": True}),
-        ("histogram.every", "11us", "9us", {"histogram.at": "1s"}),
+        ("workload.system_gc_every", "1.1ms", "0.9ms", {}),
+        ("workload.bursts", [BURST | {"every": "1.1ms"}], [BURST | {"every": "0.9ms"}], {}),
+        ("workload.phases", [{"duration": "1.1ms"}], [{"duration": "0.9ms"}], {"workload.repeat_phases": True}),
+        ("histogram.every", "1.1ms", "0.9ms", {"histogram.at": "1s"}),
         ("workload.bursts", [BURST] * 1000, [BURST] * 1001, {}),
         ("workload.phases", [{"duration": "1s"}] * 10_000, [{"duration": "1s"}] * 10_001, {}),
         ("barriers", *({f"b{n}": BARRIER for n in range(count)} for count in (100, 101)), {}),
