@@ -6,6 +6,7 @@ import pytest
 
 import sim
 from sim.report.findings.diagnosis import diagnose
+from sim.report.findings.sizes import larger_heap
 from sim.report.subject import Subject, group_by_kind, open_log
 from tests.support import mostly_garbage, recording, scenario
 
@@ -142,15 +143,28 @@ def test_a_log_shows_throttling_as_pauses_that_got_little_cpu(tmp_path, quota, i
     assert ("Pauses waited for the machine" in [finding.title for finding in diagnose(log)]) == is_found
 
 
-@pytest.mark.parametrize(
-    ("outcome", "figures", "words"),
-    [("corrupt", {"corruption": "a lost class"}, "a lost class"), ("stuck", {}, "stopped making progress")],
-)
-def test_the_other_endings_come_first(outcome, figures, words):
+def test_a_stuck_run_is_told_why():
+    never_polls = {"workload__mode": "batch", "workload__polls": {"stretch": "1000d", "stretch_share": 1}}
+    subject, findings = examine(never_polls)
+    assert subject.summary.figures["stuck_because"] in findings["The run was stuck"].evidence
+
+
+def test_a_corrupt_heap_comes_first_with_the_verifiers_words():
     subject, _ = examine({"workload__system_gc_every": "10s"})
-    first, second = diagnose(replace(subject, summary=replace(subject.summary, outcome=outcome, figures=figures)))
-    assert words in first.evidence
+    corrupt = replace(subject.summary, outcome="corrupt", figures={"corruption": "a lost class"})
+    first, second = diagnose(replace(subject, summary=corrupt))
+    assert "a lost class" in first.evidence
     assert (first.level, second.level) == ("serious", "warning")
+
+
+@pytest.mark.parametrize(
+    ("heap", "collector", "flags", "outgrows_machine"),
+    [("2g", "g1", "-Xmx4g", False), ("16g", "g1", "-Xmx31g", True), ("16g", "zgc", "-Xmx32g", True)],
+)
+def test_a_larger_heap_minds_compressed_references_and_the_machine(heap, collector, flags, outgrows_machine):
+    subject, _ = examine({"duration": "1s", "heap__max": heap, "gc__collector": collector})
+    remedy = larger_heap(subject, "")
+    assert (remedy.flags, "16 GB of memory" in remedy.reason) == (flags, outgrows_machine)
 
 
 @pytest.mark.parametrize(

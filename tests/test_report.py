@@ -13,7 +13,7 @@ from pytest import approx
 
 import sim
 from sim.events import Pause, Space
-from sim.report.charts.thinning import covered_shares, thinned
+from sim.report.charts.thinning import covered_shares, envelope, thinned
 from sim.report.page import write_page
 from sim.report.run_page import run_page
 from sim.report.subject import Subject, group_by_kind
@@ -135,6 +135,12 @@ def test_thinning_keeps_the_extremes_within_its_limit(points, most):
     kept = thinned(x, y, most)
     assert len(kept) <= most
     assert (y[kept].min(), y[kept].max()) == (y.min(), y.max())
+
+
+def test_an_envelope_does_not_dip_where_a_slice_cuts_a_tooth():
+    y = np.tile([9.0, 1.0], 50)
+    lowest, highest = envelope(np.arange(100.0), y, slices=70)
+    assert (set(y[lowest]), set(y[highest])) == ({1}, {9})
 
 
 @given(st.lists(st.tuples(st.integers(0, 15), st.integers(0, 5)), min_size=1))

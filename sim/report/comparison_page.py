@@ -10,7 +10,7 @@ from sim.report.charts.canvas import Clock, TimeChart, colour, fit_scale, size_u
 from sim.report.charts.cpu import cores_in_use
 from sim.report.charts.memory import MOST_TEETH, SLICES, heap_readings
 from sim.report.charts.pauses import MOST_DOTS, Timed, add_lengths, lengths_ms, percent_held, percentiles
-from sim.report.charts.thinning import extremes
+from sim.report.charts.thinning import envelope
 from sim.report.findings.diagnosis import diagnose
 from sim.report.findings.finding import Finding
 from sim.report.page import Block, Chart, Page, Table
@@ -100,7 +100,7 @@ class _Overlay:
             if len(times_s) <= MOST_TEETH // 2:
                 chart.line(name, times_s, used_bytes / unit_bytes, own)
                 continue
-            lowest, highest = extremes(times_s, used_bytes, min(SLICES, len(times_s) // 12))
+            lowest, highest = envelope(times_s, used_bytes, min(SLICES, len(times_s) // 12))
             outline = np.concatenate([highest, lowest[::-1]])
             chart.band(name, times_s[outline], used_bytes[outline] / unit_bytes, own)
             caption = "With many collections, a band runs from the emptiest moments to the fullest."

@@ -7,7 +7,7 @@ import numpy as np
 from sim.events import CpuUsed, CycleEnded, JvmExited, Pause, Traced
 from sim.heap.interface import Floats
 from sim.report.charts.canvas import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, SKY, Clock, TimeChart, shares, size_unit
-from sim.report.charts.thinning import extremes, floats, thinned
+from sim.report.charts.thinning import envelope, extremes, floats, thinned
 from sim.report.page import Block, Chart
 from sim.report.subject import MORE_DETAIL, Subject
 from sim.summary import Summary
@@ -66,7 +66,7 @@ def _heap(subject: Subject, clock: Clock) -> Iterator[Block]:
         layers = {("In use", SKY): used_bytes}
     total_bytes, caption = np.sum(list(layers.values()), axis=0), "Measured before and after each collection."
     is_dense = len(times_s) > 2 * MOST_TEETH
-    lowest, highest = extremes(times_s, total_bytes, SLICES)
+    lowest, highest = envelope(times_s, total_bytes, SLICES)
     drawn = highest if is_dense else np.arange(len(times_s))
     for (name, colour), sizes_bytes in layers.items():
         chart.layer(name, times_s[drawn], sizes_bytes[drawn] / unit_bytes, colour)

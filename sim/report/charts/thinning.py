@@ -22,6 +22,14 @@ def extremes(x: Floats, y: Floats, slices: int) -> tuple[Indices, Indices]:
     return order[firsts], order[np.append(firsts[1:], len(x)) - 1]
 
 
+def envelope(x: Floats, y: Floats, slices: int) -> tuple[Indices, Indices]:
+    """Of a sawtooth: the lowest trough and the highest peak in each slice that has one."""
+    around = np.pad(y, 1, mode="edge")
+    troughs = np.flatnonzero(y <= np.minimum(around[:-2], around[2:]))
+    peaks = np.flatnonzero(y >= np.maximum(around[:-2], around[2:]))
+    return troughs[extremes(x[troughs], y[troughs], slices)[0]], peaks[extremes(x[peaks], y[peaks], slices)[1]]
+
+
 def thinned(x: Floats, y: Floats, most: int) -> Indices:
     """Each slice's extremes, the highest points of all, and an even sample that shows where the rest lie."""
     if len(x) <= most:

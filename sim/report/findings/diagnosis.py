@@ -1,6 +1,6 @@
 """Every check of a run or a log."""
 
-from sim.report.findings import heap, process
+from sim.report.findings import heap, pauses, process
 from sim.report.findings.finding import Finding
 from sim.report.findings.promotion import premature_promotion
 from sim.report.subject import Subject
@@ -11,8 +11,8 @@ _OF_BOTH = (
     heap.evacuation_failures,
     heap.stalls,
     heap.growing_live_data,
-    heap.costly_pauses,
-    heap.starved_pauses,
+    pauses.costly_pauses,
+    pauses.starved_pauses,
     premature_promotion,
     heap.humongous_objects,
     heap.metaspace_collections,

@@ -1,39 +1,25 @@
 """Findings of a heap that is too small for the work, or is used badly. Runs and logs show them alike."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import pairwise
 
-from sim.events import JvmStarted, Paced, Pause, Stall, Traced
+from sim.events import JvmStarted, Pause, Stall, Traced
 from sim.report.findings.finding import Finding, Remedy, counted, round_size
+from sim.report.findings.pauses import ASKED_FOR, EXPLICIT, LONG_PAUSE_MS, lengths, percent_of_time
 from sim.report.findings.sizes import larger_heap, room_for_cycles
 from sim.report.subject import Subject
 from sim.report.terminal import size, span
 from sim.scenario.units import MB, format_size
 
-_EXPLICIT, _METADATA, _HUMONGOUS = "System.gc()", "Metadata GC Threshold", "G1 Humongous Allocation"
-_TOOLS = ("Heap Dump", "Heap Inspection", "Diagnostic Command", "JvmtiEnv")
-_LONG_PAUSE_MS = 1000
-_COSTLY_PERCENT, _COSTLY_FULL_PERCENT, _COSTLY_PACING_PERCENT = 10, 2, 1
+_METADATA, _HUMONGOUS = "Metadata GC Threshold", "G1 Humongous Allocation"
+_COSTLY_FULL_PERCENT, _COSTLY_PACING_PERCENT = 2, 1
 _LARGEST_REGION_BYTES = 32 * MB
-
-
-def _lengths(subject: Subject, spans: Sequence[Pause | Stall | Paced]) -> str:
-    longest = max(spans, key=lambda each: each.duration_s)
-    when = f", at {span(longest.time_s * 1e3)}" if subject.has_times else ""
-    if len(spans) == 1:
-        return f"It took {span(longest.duration_s * 1e3)}{when}."
-    total = span(sum(each.duration_s for each in spans) * 1e3)
-    return f"They took {total} in all, and the longest {span(longest.duration_s * 1e3)}{when}."
-
-
-def _percent_of_time(subject: Subject, milliseconds: float) -> float:
-    return milliseconds / 10 / subject.summary.elapsed_s if subject.summary.elapsed_s else 0
 
 
 def evacuation_failures(subject: Subject) -> Iterator[Finding]:
     if failed := [pause for pause in subject.of(Pause) if pause.evacuation_failed]:
         evidence = (
-            f"{counted(len(failed), 'pause')} ran out of room to copy live objects into. {_lengths(subject, failed)}"
+            f"{counted(len(failed), 'pause')} ran out of room to copy live objects into. {lengths(subject, failed)}"
         )
         yield Finding("serious", "Evacuation failed", evidence, larger_heap(subject, "Copying needs free heap."))
 
@@ -42,10 +28,10 @@ def full_collections(subject: Subject) -> Iterator[Finding]:
     fulls = [pause for pause in subject.of(Pause) if pause.name == "Full"]
     # Serial and Parallel have no other way to clean the old generation.
     is_routine = subject.summary.collector in ("serial", "parallel", None)
-    if forced := [p for p in fulls if not (p.cause or "").startswith((_EXPLICIT, "Metadata", *_TOOLS))]:
-        percent = _percent_of_time(subject, sum(pause.duration_s for pause in forced) * 1e3)
+    if forced := [p for p in fulls if not (p.cause or "").startswith(("Metadata", *ASKED_FOR))]:
+        percent = percent_of_time(subject, sum(pause.duration_s for pause in forced) * 1e3)
         evidence = f"The heap filled, and {counted(len(forced), 'full collection')} stopped the application. "
-        evidence += _lengths(subject, forced)
+        evidence += lengths(subject, forced)
         if not is_routine or percent > _COSTLY_FULL_PERCENT:
             reason = (
                 "The old generation then fills less often." if is_routine else "Concurrent cycles then end in time."
@@ -53,11 +39,11 @@ def full_collections(subject: Subject) -> Iterator[Finding]:
             yield Finding(
                 "warning" if is_routine else "serious", "Full collections", evidence, larger_heap(subject, reason)
             )
-        elif max(pause.duration_s for pause in forced) * 1e3 > _LONG_PAUSE_MS:
+        elif max(pause.duration_s for pause in forced) * 1e3 > LONG_PAUSE_MS:
             remedy = Remedy("G1 cleans the old generation in short steps.", "-XX:+UseG1GC")
             yield Finding("warning", "Long full collections", evidence, remedy)
-    if called := [pause for pause in fulls if pause.cause == _EXPLICIT]:
-        evidence = f"Its calls caused {counted(len(called), 'full collection')}. {_lengths(subject, called)}"
+    if called := [pause for pause in fulls if pause.cause == EXPLICIT]:
+        evidence = f"Its calls caused {counted(len(called), 'full collection')}. {lengths(subject, called)}"
         remedy = (
             Remedy("The calls are then ignored, even those that free direct buffers.", "-XX:+DisableExplicitGC")
             if is_routine
@@ -71,7 +57,7 @@ def metaspace_collections(subject: Subject) -> Iterator[Finding]:
     if caused := [pause for pause in pauses if pause.cause == _METADATA and pause.name == "Full"]:
         peak_bytes = max(pause.metaspace_bytes or 0 for pause in pauses)
         evidence = (
-            f"Class metadata grew, and caused {counted(len(caused), 'full collection')}. {_lengths(subject, caused)}"
+            f"Class metadata grew, and caused {counted(len(caused), 'full collection')}. {lengths(subject, caused)}"
         )
         flag = f"-XX:MetaspaceSize={round_size(max(2 * peak_bytes, 256 * MB))}"
         yield Finding(
@@ -90,38 +76,11 @@ def stalls(subject: Subject) -> Iterator[Finding]:
         evidence = (
             f"The heap filled during {counted(len(degenerated), 'cycle')}, which Shenandoah finished in a pause. "
         )
-        yield Finding("serious", "Cycles degenerated", evidence + _lengths(subject, degenerated), remedy)
-    if (percent := _percent_of_time(subject, summary.pacing_ms)) > _COSTLY_PACING_PERCENT:
+        yield Finding("serious", "Cycles degenerated", evidence + lengths(subject, degenerated), remedy)
+    if (percent := percent_of_time(subject, summary.pacing_ms)) > _COSTLY_PACING_PERCENT:
         evidence = f"To keep up, Shenandoah held each allocating thread back for {span(summary.pacing_ms)}, "
         evidence += f"{percent:.2g}% of the time. No pause shows this."
         yield Finding("warning", "Allocation was paced", evidence, remedy)
-
-
-def costly_pauses(subject: Subject) -> Iterator[Finding]:
-    own = [pause for pause in subject.of(Pause) if not (pause.cause or "").startswith((_EXPLICIT, *_TOOLS))]
-    if (
-        len(own) >= 10
-        and (percent := _percent_of_time(subject, sum(p.duration_s for p in own) * 1e3)) > _COSTLY_PERCENT
-    ):
-        evidence = f"{counted(len(own), 'pause')} stopped the application for {percent:.0f}% of the time."
-        remedy = larger_heap(subject, "Collections then come less often, and more objects die between them.")
-        yield Finding("warning", "Pauses take much of the time", evidence, remedy)
-    if long := [pause for pause in own if pause.name.startswith("Young") and pause.duration_s * 1e3 > _LONG_PAUSE_MS]:
-        evidence = f"{counted(len(long), 'young collection')} took over a second. {_lengths(subject, long)}"
-        flags = "-XX:+UseZGC" + " -XX:+ZGenerational" * (subject.summary.jdk == 21)
-        needs = " It needs a later JDK." * ((subject.summary.jdk or 17) < 15)
-        remedy = Remedy(f"ZGC copies beside the application, at the price of more CPU and heap.{needs}", flags)
-        yield Finding("warning", "Long pauses", evidence, remedy)
-
-
-def starved_pauses(subject: Subject) -> Iterator[Finding]:
-    """What a log shows of throttling. It rounds CPU time to 10 ms, so short pauses tell nothing."""
-    long = (pause for pause in subject.of(Pause) if pause.duration_s >= 0.1 and pause.cpu_s is not None)
-    starved = [pause for pause in long if (pause.cpu_s or 0) < pause.duration_s / 2]
-    if starved and not subject.scenario:
-        evidence = f"In {counted(len(starved), 'pause')} the collector got less than half of one core. "
-        remedy = Remedy("Look for a container's CPU limit, busy neighbours, swapping, or a slow disk under the log.")
-        yield Finding("warning", "Pauses waited for the machine", evidence + _lengths(subject, starved), remedy)
 
 
 def humongous_objects(subject: Subject) -> Iterator[Finding]:

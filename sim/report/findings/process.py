@@ -29,8 +29,8 @@ def ending(subject: Subject, scenario: Scenario) -> Iterator[Finding]:
             remedy = Remedy("Look at the scenario's header layout and barriers. 'jvmsim layout' checks a layout.")
             yield Finding("serious", "The heap was corrupted", evidence, remedy)
         case "stuck":
-            evidence = f"{after} the application had stopped making progress."
-            yield Finding("serious", "The run was stuck", evidence, larger_heap(subject, "Collections then free more."))
+            evidence = f"{after} it was given up: {summary.figures.get('stuck_because')}."
+            yield Finding("serious", "The run was stuck", evidence)
 
 
 def _out_of_memory(subject: Subject, scenario: Scenario, after: str) -> Finding:

@@ -5,8 +5,11 @@ from dataclasses import replace
 from sim.events import JvmExited, JvmStarted
 from sim.report.findings.finding import Remedy, round_size
 from sim.report.subject import Subject
+from sim.report.terminal import size
+from sim.scenario.units import GB, MB
 
 _BACK_TO_BACK = 0.9
+_COMPRESSED_BYTES = 31 * GB  # above this, references double in size, and a somewhat larger heap holds less
 
 
 def larger_heap(subject: Subject, reason: str, times: int = 2) -> Remedy:
@@ -14,7 +17,13 @@ def larger_heap(subject: Subject, reason: str, times: int = 2) -> Remedy:
     if not subject.heap_bytes:
         return Remedy(f"Raise -Xmx, which this log does not tell. {reason}")
     wanted_bytes = times * max([subject.heap_bytes, *(each.heap_used_bytes or 0 for each in subject.of(JvmExited))])
-    return Remedy(reason, f"-Xmx{round_size(wanted_bytes)}", room_for(subject, wanted_bytes))
+    if subject.summary.collector != "zgc" and 1.25 * subject.heap_bytes <= _COMPRESSED_BYTES < wanted_bytes < 48 * GB:
+        wanted_bytes = _COMPRESSED_BYTES
+    settings = room_for(subject, wanted_bytes)
+    memory_bytes = max((jvm.memory_bytes or 0 for jvm in subject.of(JvmStarted)), default=0)
+    if not settings and 0 < 0.8 * memory_bytes < wanted_bytes:
+        reason += f" That needs more than the {size(memory_bytes / MB)} of memory that the JVM saw."
+    return Remedy(reason, f"-Xmx{round_size(wanted_bytes)}", settings)
 
 
 def room_for(subject: Subject, heap_bytes: float) -> dict[str, str]:

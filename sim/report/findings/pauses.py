@@ -1,0 +1,56 @@
+"""Findings of pauses that take too long, whatever their kind."""
+
+from collections.abc import Iterator, Sequence
+
+from sim.events import Pause
+from sim.report.findings.finding import Finding, Remedy, counted
+from sim.report.findings.sizes import larger_heap
+from sim.report.subject import Subject
+from sim.report.terminal import span
+
+EXPLICIT = "System.gc()"
+ASKED_FOR = (EXPLICIT, "Heap Dump", "Heap Inspection", "Diagnostic Command", "JvmtiEnv")
+"""How the causes begin that say nothing of the heap's size."""
+LONG_PAUSE_MS = 1000
+_COSTLY_PERCENT = 10
+
+
+def lengths(subject: Subject, pauses: Sequence[Pause]) -> str:
+    longest = max(pauses, key=lambda each: each.duration_s)
+    when = f", at {span(longest.time_s * 1e3)}" if subject.has_times else ""
+    if len(pauses) == 1:
+        return f"It took {span(longest.duration_s * 1e3)}{when}."
+    total = span(sum(each.duration_s for each in pauses) * 1e3)
+    return f"They took {total} in all, and the longest {span(longest.duration_s * 1e3)}{when}."
+
+
+def percent_of_time(subject: Subject, milliseconds: float) -> float:
+    return milliseconds / 10 / subject.summary.elapsed_s if subject.summary.elapsed_s else 0
+
+
+def costly_pauses(subject: Subject) -> Iterator[Finding]:
+    own = [pause for pause in subject.of(Pause) if not (pause.cause or "").startswith(ASKED_FOR)]
+    if len(own) >= 10 and (percent := percent_of_time(subject, sum(p.duration_s for p in own) * 1e3)) > _COSTLY_PERCENT:
+        evidence = f"{counted(len(own), 'pause')} stopped the application for {percent:.0f}% of the time."
+        remedy = larger_heap(subject, "Collections then come less often, and more objects die between them.")
+        yield Finding("warning", "Pauses take much of the time", evidence, remedy)
+    young = (pause for pause in own if pause.name.startswith("Young") and not _is_starved(pause))
+    if long := [pause for pause in young if pause.duration_s * 1e3 > LONG_PAUSE_MS]:
+        evidence = f"{counted(len(long), 'young collection')} took over a second. {lengths(subject, long)}"
+        flags = "-XX:+UseZGC" + " -XX:+ZGenerational" * (subject.summary.jdk == 21)
+        needs = " It needs a later JDK." * ((subject.summary.jdk or 17) < 15)
+        remedy = Remedy(f"ZGC copies beside the application, at the price of more CPU and heap.{needs}", flags)
+        yield Finding("warning", "Long pauses", evidence, remedy)
+
+
+def _is_starved(pause: Pause) -> bool:
+    """A log rounds CPU time to 10 ms, so a short pause tells nothing."""
+    return pause.duration_s >= 0.1 and pause.cpu_s is not None and pause.cpu_s < pause.duration_s / 2
+
+
+def starved_pauses(subject: Subject) -> Iterator[Finding]:
+    """What a log shows of throttling."""
+    if not subject.scenario and (starved := list(filter(_is_starved, subject.of(Pause)))):
+        evidence = f"In {counted(len(starved), 'pause')} the collector got less than half of one core. "
+        remedy = Remedy("Look for a container's CPU limit, busy neighbours, swapping, or a slow disk under the log.")
+        yield Finding("warning", "Pauses waited for the machine", evidence + lengths(subject, starved), remedy)
