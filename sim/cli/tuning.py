@@ -1,0 +1,73 @@
+"""`tune`."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress
+
+from sim.cli.console import complain, show, warn
+from sim.cli.fitting import fit_logs
+from sim.errors import InputError
+from sim.experiment.folders import claim_folder
+from sim.experiment.tuning import search
+from sim.experiment.tuning.findings import keep
+from sim.experiment.tuning.goal import Goal
+from sim.experiment.tuning.problem import Problem, pose
+from sim.experiment.tuning.space import Space
+from sim.fit.hints import LogHints
+from sim.report.tune_screen import tune_screen
+from sim.scenario.draft import parse_assignments
+from sim.scenario.load import read_scenario
+
+_INTERRUPTED = 130
+
+
+def read_problem(
+    paths: list[Path], hints: LogHints, goal: Goal, space: Space, assignments: list[str], flags: str
+) -> Problem:
+    settings = parse_assignments(assignments)
+    scenario = next((path for path in paths if path.suffix.lower() in (".yaml", ".yml")), None)
+    if scenario is None:
+        return pose(fit_logs(paths, hints), goal, space, settings, flags)
+    if len(paths) > 1:
+        raise InputError(f"{scenario}: expected either one scenario or GC logs")
+    if hints != LogHints():
+        raise InputError(f"{scenario}: options such as --mode and --threads describe a log; for a scenario, use --set")
+    return pose(read_scenario(scenario), goal, space, settings, flags)
+
+
+def solve(problem: Problem, jobs: int | None, out: Path | None, force: bool) -> None:
+    warn((problem.fit.warnings if problem.fit else []) + problem.warnings)
+    folder = claim_folder(out, f"tune-{problem.source.name}", force)
+    try:
+        with _showing_progress() as on_progress:
+            tuning = search.tune(problem, jobs, on_progress)
+        keep(tuning, folder)
+    except KeyboardInterrupt:
+        complain("interrupted", "the search is unfinished, so nothing of it is kept")
+        sys.exit(_INTERRUPTED)
+    finally:
+        if out is None:
+            with suppress(OSError):
+                folder.rmdir()  # only if it is still empty
+    show(*tune_screen(tuning), f"Results are in {folder}")
+
+
+@contextmanager
+def _showing_progress() -> Iterator[search.Progress]:
+    """A bar on a terminal, and elsewhere a line for each stage. No thread refreshes it, since workers are forked."""
+    console = Console(stderr=True)
+    columns = ("{task.description}", BarColumn(), MofNCompleteColumn())
+    bar = Progress(*columns, console=console, auto_refresh=False, transient=True, disable=not console.is_terminal)
+    task = bar.add_task("Searching", total=None)
+
+    def on_progress(stage: str, done: int, total: int) -> None:
+        bar.update(task, description=stage, completed=done, total=total, refresh=True)
+        if bar.disable and not done:
+            console.print(stage, highlight=False)
+
+    with bar:
+        yield on_progress

@@ -1,0 +1,1 @@
+"""The search for JVM settings that meet a goal."""

@@ -1,0 +1,108 @@
+"""A trial in the forms that people paste, and what to bear in mind about it."""
+
+from sim.experiment.caveats import caveats
+from sim.experiment.predict import changed_scenario
+from sim.experiment.tuning.problem import Problem
+from sim.experiment.tuning.ranking import reserved_cores
+from sim.experiment.tuning.trials import Trial, in_container
+from sim.scenario.draft import Draft
+from sim.scenario.ergonomics import given
+from sim.scenario.flags import modelled_flags
+from sim.scenario.load import scenario_data
+from sim.scenario.model import Scenario
+from sim.scenario.units import MB, format_size, parse_duration, parse_size
+
+_SELECTS = {
+    "serial": "-XX:+UseSerialGC",
+    "parallel": "-XX:+UseParallelGC",
+    "g1": "-XX:+UseG1GC",
+    "zgc": "-XX:+UseZGC",
+    "shenandoah": "-XX:+UseShenandoahGC",
+}
+# HotSpot refuses to start with one of these unless its kind is unlocked first.
+_LOCKED = {
+    "-XX:+UnlockExperimentalVMOptions": (
+        "G1NewSizePercent",
+        "G1MaxNewSizePercent",
+        "G1MixedGCLiveThresholdPercent",
+        "G1OldCSetRegionThresholdPercent",
+        "ShenandoahMinFreeThreshold",
+        "ShenandoahPacing",
+    ),
+    "-XX:+UnlockDiagnosticVMOptions": ("ZIndexDistributorStrategy", "ZOldGCThreads", "ZYoungGCThreads"),
+}
+_ALWAYS_STATED = ("MaxHeapSize", "InitialHeapSize", "ActiveProcessorCount")
+_DISTRIBUTORS = {"claim_tree": "0", "striped": "1"}
+
+
+def advised_scenario(problem: Problem, trial: Trial) -> Scenario:
+    return in_container(problem.scenario(trial.choice), trial.memory_bytes)
+
+
+def java_flags(problem: Problem, trial: Trial) -> list[str]:
+    """All that a JVM needs to be the simulated one. The collector and the CPUs are named, since a container's limits
+    would otherwise choose them."""
+    draft, scenario = problem.draft(trial.choice), problem.scenario(trial.choice)
+    further = {name: path for name, (path, _) in modelled_flags().items() if name not in _ALWAYS_STATED}
+    bare = draft.copy()
+    for path in further.values():
+        if bare.get(path) is not None:
+            bare.set(path, None, draft.source)
+    advised, ergonomic = (
+        Draft("", scenario_data(each)) for each in (scenario, changed_scenario(bare, {}, "").scenario)
+    )
+    stated = {
+        name: _flag(name, advised.get(path))
+        for name, path in further.items()
+        if draft.get(path) is not None and advised.get(path) not in (None, ergonomic.get(path))
+    }
+    heap = scenario.heap
+    if heap.young_min_bytes and heap.young_min_bytes == heap.young_max_bytes:
+        stated["NewSize"] = f"-Xmn{format_size(heap.young_min_bytes)}"
+        del stated["MaxNewSize"]
+    return [
+        _SELECTS[trial.choice.collector],
+        f"-Xms{format_size(given(heap.initial_bytes))}",
+        f"-Xmx{format_size(given(heap.max_bytes))}",
+        f"-XX:ActiveProcessorCount={scenario.platform.active_cpus}",
+        *(unlock for unlock, names in _LOCKED.items() if stated.keys() & names),
+        *stated.values(),
+    ]
+
+
+def _flag(name: str, value: object) -> str:
+    if isinstance(value, bool):
+        return f"-XX:{'+' if value else '-'}{name}"
+    match modelled_flags()[name][1].unit:
+        case "b":
+            value = format_size(parse_size(value)).removesuffix("b")
+        case "ms":
+            value = max(1, round(parse_duration(value) * 1e3))
+        case "s":
+            value = parse_duration(value)
+    written = f"{value:g}" if isinstance(value, float) else str(value)
+    return f"-XX:{name}={_DISTRIBUTORS.get(written, written)}"
+
+
+def kubernetes_resources(problem: Problem, trial: Trial) -> str:
+    """A CPU limit only if one was simulated: on a larger node, it throttles threads that would have run."""
+    memory, cpu = f"memory: {trial.memory_bytes // MB}Mi", f'cpu: "{reserved_cores(problem, trial):g}"'
+    limits = [cpu, memory] if problem.quota_cores else [memory]
+    return "\n".join(
+        ["resources:", "  requests:", f"    {cpu}", f"    {memory}", "  limits:", *(f"    {line}" for line in limits)]
+    )
+
+
+def reservations(problem: Problem, trial: Trial) -> list[str]:
+    scenario, summary = advised_scenario(problem, trial), trial.expected.summary
+    puts_off_old = trial.choice.collector in ("serial", "parallel") and summary and not summary.full_pauses
+    conditions = {
+        "the old generation never fills in this run; in a longer one, a full collection may break the goal": (
+            puts_off_old and not problem.is_batch
+        ),
+        "the live set is unknown, so no heap was tried below what collections left, and a fifth more": (
+            problem.least_heap_bytes and len(problem.heaps_bytes) > 1
+        ),
+    }
+    own = [reservation for reservation, holds in conditions.items() if holds]
+    return own + (caveats(problem.fit, scenario) if problem.fit else [])
