@@ -14,6 +14,7 @@ _COMMAND_MODULES = (
     "sweep",
     "inspect",
     "predict",
+    "tune",
     "report",
     "internals",
 )
