@@ -40,6 +40,13 @@ def test_curves_heat_map_and_front_agree_with_the_table():
     assert report.charts["p99 latency against peak memory"]["On the front"]["x"] == approx(unbeaten)
 
 
+def test_a_service_that_fell_behind_is_not_on_a_front():
+    make_sweep("s", set=BUSY | {"workload.busy_cores": 2}, grid={"platform.cpus": [1, 8], "gc.collector": ["g1"]})
+    assert "fell behind at 1 of 2 points" in succeed("report", "s").out
+    cores = Report("s/report.html").charts["p99 latency against mean CPU"]["On the front"]["x"]
+    assert cores.min() > 2
+
+
 def test_a_sample_is_drawn_as_dots_and_ranges():
     ranges = {"heap.max": "1g..8g", "workload.load": "0.5..2"}
     make_sweep("s", set={"duration": "3s"}, sample={"count": 20, "ranges": ranges})

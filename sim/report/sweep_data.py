@@ -8,6 +8,7 @@ from functools import cached_property
 
 from sim.experiment.stored_sweep import StoredSweep
 from sim.experiment.sweeping.rows import Estimate, SweepRow, estimate
+from sim.report.terminal import _fell_behind
 from sim.scenario.units import GB, MB, parse_byte_rate, parse_count_rate, parse_duration, parse_size
 
 FIGURES = {
@@ -54,6 +55,11 @@ class Point:
         """How the first replicate that did not end well ended."""
         outcomes = ("error" if row.error else row.summary.outcome for row in self.replicates)
         return next((outcome for outcome in outcomes if outcome != "ok"), None)
+
+    @property
+    def kept_up(self) -> bool:
+        """A service that fell behind did less work than the others."""
+        return not any(_fell_behind(row.summary) for row in self.replicates)
 
     def figure(self, name: str) -> Estimate | None:
         if name not in self._estimates:

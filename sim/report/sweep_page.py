@@ -65,6 +65,9 @@ def _fronts(data: SweepData) -> Iterator[Block]:
         return
     for cost in costs:
         chart, best = front(data, cost, data.goal, _MOST_ON_A_FRONT)
+        if not best:
+            yield "No point kept up with its traffic."
+            return
         yield chart
         yield _table("On that front", best, [cost, data.goal], is_front=True)
     if work := [axis.name for axis in data.axes if axis.name.startswith(("workload", "duration"))]:
@@ -72,7 +75,7 @@ def _fronts(data: SweepData) -> Iterator[Block]:
 
 
 def _table(title: str, points: Sequence[Point], figures: Sequence[str], is_front: bool = False) -> Table:
-    labels = [*(points[0].values if points else ()), *["Outcome"] * (not is_front)]
+    labels = [*points[0].values, *["Outcome"] * (not is_front)]
     rows = [
         [
             *point.values.values(),

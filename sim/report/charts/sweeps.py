@@ -147,7 +147,7 @@ def _cells(axis: Axis) -> tuple[list[str], dict[str, int]]:
 
 
 def front(data: SweepData, cost: str, goal: str, most_points: int) -> tuple[Chart, list[Point]]:
-    known = [point for point in data.sound if math.isfinite(point.mean(cost) + point.mean(goal))]
+    known = [point for point in data.sound if point.kept_up and math.isfinite(point.mean(cost) + point.mean(goal))]
     best = pareto_front(known, lambda point: (point.mean(cost), point.mean(goal)))
     chosen, plot = set(best), canvas(FIGURES[cost], FIGURES[goal])
     groups = (
@@ -164,4 +164,6 @@ def front(data: SweepData, cost: str, goal: str, most_points: int) -> tuple[Char
         _add_points(plot, x[kept], [points[index] for index in kept], goal, own, **style)
     fit_scale(plot, floats(point.mean(goal) for point in known))
     title = f"{FIGURES[goal].partition(',')[0]} against {FIGURES[cost].partition(',')[0].lower().replace('cpu', 'CPU')}"
-    return Chart(title, plot, "No other point beats one on the front in both."), best
+    caption = "No other point beats one on the front in both."
+    caption += " Points that fell behind their traffic are left out." * any(not point.kept_up for point in data.sound)
+    return Chart(title, plot, caption), best

@@ -15,7 +15,7 @@ _FAULTS: dict[str, tuple[Level, Callable[[SweepRow], object]]] = {
     "Killed": ("serious", lambda row: row.summary.outcome == "killed"),
     "The heap was corrupted": ("serious", lambda row: row.summary.outcome == "corrupt"),
     "The run was stuck": ("serious", lambda row: row.summary.outcome == "stuck"),
-    "The service fell behind": ("serious", lambda row: _fell_behind(row.summary)),
+    "The service fell behind": ("serious", lambda row: row.summary.outcome == "ok" and _fell_behind(row.summary)),
     "Evacuation failed": ("warning", lambda row: row.summary.evacuation_failures),
     "Allocation stalled": ("warning", lambda row: row.summary.stall_ms),
     "Cycles degenerated": ("warning", lambda row: row.summary.degenerated_pauses),
