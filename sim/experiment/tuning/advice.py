@@ -100,7 +100,7 @@ def reservations(problem: Problem, trial: Trial) -> list[str]:
         "the old generation never fills in this run; in a longer one, a full collection may break the goal": (
             puts_off_old and not problem.is_batch
         ),
-        "the live set is unknown, so no heap was tried below what collections left, and a fifth more": (
+        "the live set is unknown, so no heap was tried below 1.2 times what collections left, times the load": (
             problem.least_heap_bytes and len(problem.heaps_bytes) > 1
         ),
     }

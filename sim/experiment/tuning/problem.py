@@ -31,6 +31,7 @@ _SIZED_KEYS = (
     "jit.compiler_threads",
 )
 _ROOM_ABOVE_OCCUPANCY = 1.2
+_LEAST_OF_LIVE = 0.7  # the estimate is rough, and a layout may shrink objects
 _LARGEST_OF_SOURCE, _LARGEST_OF_LIVE = 4, 16
 _LIVE_SETS_PER_WINDOW, _SHORTEST_WINDOW_S = 30, 5.0  # so that a tight heap is collected some fifty times
 _WINDOWS_IN_A_SHORT_RUN = 3
@@ -66,19 +67,22 @@ class Problem:
 
     @property
     def least_heap_bytes(self) -> float:
-        """With the live set unknown, all that a collection left may be alive."""
+        """With the live set unknown, all that a collection left may be alive, and may grow with the load."""
         if self.fit is None or evidence_of(self.fit).sees_old:
             return 0
-        return (self.fit.logged.heap_after_gc_max_mb or 0) * MB * _ROOM_ABOVE_OCCUPANCY
+        growth = max(1, self.source.workload.load * self.goal.headroom)
+        return (self.fit.logged.heap_after_gc_max_mb or 0) * MB * growth * _ROOM_ABOVE_OCCUPANCY
 
     @property
     def heaps_bytes(self) -> list[int]:
         source_bytes, live_bytes = given(self.source.heap.max_bytes), self.demand.live_bytes
         if "heap.max" in self._pinned:
             return [source_bytes]
-        most_bytes = max(_LARGEST_OF_SOURCE * source_bytes, _LARGEST_OF_LIVE * live_bytes, HEAPS_BYTES[0])
-        least_bytes = min(max(self.least_heap_bytes, 0.7 * live_bytes), HEAPS_BYTES[-1])  # a layout may shrink objects
-        return [size_bytes for size_bytes in HEAPS_BYTES if least_bytes <= size_bytes <= most_bytes]
+        least_bytes = max(self.least_heap_bytes, _LEAST_OF_LIVE * live_bytes, HEAPS_BYTES[0])
+        most_bytes = max(_LARGEST_OF_SOURCE * source_bytes, _LARGEST_OF_LIVE * live_bytes, 2 * least_bytes)
+        return [size_bytes for size_bytes in HEAPS_BYTES if least_bytes <= size_bytes <= most_bytes] or [
+            HEAPS_BYTES[-1]
+        ]
 
     def dials(self, collector: str) -> list[str]:
         return [name for name in DIALS_OF.get(collector, ()) if self._pinned.isdisjoint(DIALS[name].keys)]
@@ -173,8 +177,8 @@ def pose(source: Fit | Draft, goal: Goal, space: Space, settings: Mapping[str, o
         scenario = scenario.model_copy(update={"platform": platform})
     demand = demand_of(scenario, goal.headroom)
     problem = Problem(goal, space, fit, scenario, resolved.warnings, demand, draft, frozenset(pinned))
-    if problem.heaps_bytes[0] * _ROOM_ABOVE_OCCUPANCY < problem.least_heap_bytes:
-        occupancy = f"{problem.least_heap_bytes / _ROOM_ABOVE_OCCUPANCY / MB:.0f} MB"
-        reason = f"the live set is unknown, and collections left up to {occupancy}; expected a larger heap"
+    if problem.heaps_bytes[0] < problem.least_heap_bytes:
+        least = f"{math.ceil(problem.least_heap_bytes / MB)}m"
+        reason = f"the live set is unknown, so what collections left may all be alive; expected at least {least}"
         raise InputError(draft.describe(("heap", "max"), reason))
     return problem
