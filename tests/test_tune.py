@@ -1,0 +1,186 @@
+"""Advice is checked by running it, never against figures."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+import yaml
+
+import sim
+from sim.experiment.tuning.advice import java_flags
+from sim.experiment.tuning.goal import Goal
+from sim.experiment.tuning.problem import pose
+from sim.experiment.tuning.search import tune
+from sim.experiment.tuning.space import Choice, Space, parse_space
+from sim.experiment.tuning.trials import Trial
+from sim.fit.fitting import evidence_of
+from sim.report.tune_screen import tune_screen
+from sim.scenario.draft import Draft
+from sim.scenario.units import MB, parse_size
+from tests.support import jvmsim, recording
+
+APP = {
+    "duration": "8s",
+    "platform": {"cpus": 2},
+    "heap": {"initial": "1g", "max": "1g"},
+    "gc": {"collector": "g1"},
+    "jit": {"warm": True},
+    "workload": {
+        "threads": 2,
+        "busy_cores": 0.4,
+        "allocation_rate": "40m/s",
+        "live_set": "100m",
+        "lifetimes": [{"share": 0.9, "mean": "1ms"}, {"share": 0.1, "mean": "500ms"}],
+    },
+}
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+
+def tuned(*options, out="out", jobs=1):
+    Path("app.yaml").write_text(yaml.dump(APP))
+    command = jvmsim("tune", "app.yaml", "--out", out, "--jobs", jobs, *options)
+    assert command.status == 0, command.err
+    return command, json.loads(Path(out, "tuning.json").read_text())
+
+
+def run(flags, **settings):
+    return sim.run_scenario(sim.load_scenario(APP, settings=settings, flags=flags))
+
+
+@pytest.fixture(scope="module")
+def fit():
+    hints = sim.LogHints(threads=1, process_cpu=0.7)
+    return sim.fit_log(recording("service-jdk21-g1-384m-base"), hints=hints)
+
+
+def test_the_advice_meets_the_goal_and_half_its_heap_does_not():
+    command, found = tuned("--max-paused", "2%", "--headroom", 1.5, "--collector", "serial,parallel", "--cpus", 2)
+    advice, load = found["advice"], {"workload.load": 1.5}
+    assert f"java {advice['flags']}\n" in command.out
+    assert advice in found["front"]
+    assert advice["expected"]["stopped_percent"] < advice["pessimistic"]["stopped_percent"] <= 2
+
+    resources = yaml.safe_load(advice["resources"])["resources"]
+    pasted = run(advice["flags"], **load, **{"platform.memory_limit": resources["limits"]["memory"]})
+    assert (pasted.outcome, pasted.collector) == ("ok", advice["collector"])
+    assert pasted.paused_percent <= 2
+    assert pasted.heap_max_mb * MB < parse_size(resources["limits"]["memory"])
+    assert pasted == sim.run_scenario(sim.load_scenario("out/advised.yaml"))
+
+    halved = run(f"{advice['flags']} -Xms{advice['heap_mb'] // 2}m -Xmx{advice['heap_mb'] // 2}m -Xmn16m", **load)
+    assert halved.outcome != "ok" or halved.paused_percent > 2
+
+
+def test_flags_are_turned_where_no_heap_size_would_do():
+    options = ("--set", "workload.lifetimes=[{share: 0.5, mean: 1ms}, {share: 0.5, age: 1s}]", "--cpus", 2)
+    usual = ("--flags", "-XX:+UseSerialGC -Xmx512m")
+    _, loose = tuned("--max-pause", "10s", *usual, *options, out="loose")
+    limit_ms = 0.8 * loose["advice"]["pessimistic"]["stopped_max_ms"]
+    _, tight = tuned("--max-pause", f"{limit_ms:.3f}ms", *usual, *options)
+    assert tight["advice"]["heap_mb"] == 512
+    assert tight["advice"]["flags"] != loose["advice"]["flags"]
+
+
+def test_any_number_of_jobs_finds_the_same():
+    options = ("--max-paused", "5%", "--collector", "serial,g1", "--cpus", 2, "--flags", "-Xmx256m")
+    assert tuned(*options, out="one")[1] == tuned(*options, out="two", jobs=2)[1]
+
+
+def test_prices_choose_between_cpus():
+    options = ("--max-paused", "20%", "--collector", "serial", "--cpus", "1,2", "--set", "workload.mode=batch")
+    dear_cores = tuned(*options, "--core-price", 1, "--gb-price", 0.001, "--set", "workload.busy_cores=1", out="a")[1]
+    dear_memory = tuned(*options, "--core-price", 0.001, "--gb-price", 1, "--set", "workload.busy_cores=2", out="b")[1]
+    assert (dear_cores["advice"]["cpus"], dear_memory["advice"]["cpus"]) == (1, 2)
+
+
+def test_an_unmet_goal_is_said_and_leaves_no_earlier_advice():
+    options = ("--collector", "serial", "--cpus", 2, "--max-paused", "5%")
+    tuned(*options)
+    command, found = tuned(*options, "--max-memory", "128m", "--force")
+    assert "Nothing that was tried meets the goal" in command.out
+    assert "resources:" not in command.out
+    assert (found["verdict"], found["advice"], found["front"]) == ("unmet", None, [])
+    assert found["closest"]["memory_mb"] > 128
+    assert not Path("out/advised.yaml").exists()
+
+
+def test_a_burst_that_the_mean_hides_counts():
+    peak = {"duration": "5min", "workload.phases": [{"duration": "100s"}, {"duration": "5s", "load": 3}]}
+    problem = pose(Draft("app", APP), Goal(limits={"stopped_percent": 4}), Space(("serial",), cpus=(2,)), peak, "")
+    flags = " ".join(java_flags(problem, tune(problem, jobs=1).best))
+    assert run(flags, **{"duration": "30s", "workload.load": 3}).paused_percent <= 4
+
+
+def test_advice_from_a_log_holds_over_the_predicted_range(fit):
+    tuning = tune(pose(fit, Goal(limits={"stopped_percent": 5}), Space(("serial",), cpus=(2,)), {}, ""), jobs=1)
+    prediction = sim.predict(fit, flags=" ".join(java_flags(tuning.problem, tuning.best)), ranges=True)
+    assert set(prediction.outcomes) == {"ok"}
+    assert prediction.ranges["paused_percent"][1] <= 5
+
+
+def test_with_the_live_set_unknown_no_heap_is_below_the_occupancy(fit):
+    unseen = replace(
+        fit,
+        logged=replace(fit.logged, heap_after_gc_max_mb=300),
+        _evidence=replace(evidence_of(fit), sees_old=False),
+    )
+    goal = Goal(limits={"stopped_percent": 50})
+    assert min(pose(unseen, goal, Space(), {}, "").heaps_bytes) > 300 * MB
+    assert min(pose(unseen, replace(goal, headroom=2), Space(), {}, "").heaps_bytes) > 600 * MB
+    with pytest.raises(sim.InputError, match="live set is unknown"):
+        pose(unseen, goal, Space(), {}, "-Xmx256m")
+
+
+def test_a_poor_replay_gets_no_advice(fit):
+    poor = replace(fit, replayed=replace(fit.replayed, collections=20 * fit.logged.collections, pause_total_ms=1e5))
+    tuning = tune(pose(poor, Goal(limits={"stopped_percent": 50}), Space(), {}, ""))
+    assert (tuning.verdict, tuning.best) == ("withheld", None)
+    assert tune_screen(tuning)[-1].startswith("No advice")
+
+
+@pytest.mark.parametrize(
+    ("choice", "flags", "expected"),
+    [
+        (Choice("g1", 21, 2, 256 * MB), "-XX:G1NewSizePercent=20", "VMOptions -XX:G1NewSizePercent=20"),
+        (Choice("g1", 17, 1, 256 * MB, (("pause_goal", 20),)), "-XX:MaxMetaspaceSize=1g", "-XX:MaxGCPauseMillis=20"),
+        (Choice("zgc", 21, 4, 256 * MB, (("concurrent_threads", 3),)), "", "-XX:+ZGenerational"),
+        (Choice("parallel", 25, 3, 256 * MB, (("young", 25),)), "-XX:-UseCompressedOops", "-Xmn64m"),
+    ],
+)
+def test_the_flag_line_makes_the_simulated_jvm_on_a_larger_machine(choice, flags, expected):
+    problem = pose(Draft("app", APP), Goal(limits={"stopped_percent": 5}), Space(), {}, flags)
+    line = " ".join(java_flags(problem, Trial(choice, (), 0)))
+    pasted = sim.load_scenario({"duration": "1s", "jdk": choice.jdk, "platform": {"cpus": 64}}, flags=line)
+    assert expected in line
+    assert (pasted.gc, pasted.heap) == (problem.scenario(choice).gc, problem.scenario(choice).heap)
+
+
+def test_restrictions_are_read_as_people_type_them():
+    assert parse_space(["ZGC, g1"], ["25", "21"], ["1..5,8"]) == Space(("g1", "zgc"), (21, 25), (1, 2, 3, 4, 5, 8))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("", "expected a goal"),
+        ("--p99 50", "--p99: '50' has no unit"),
+        ("--max-paused 0.05", "such as 5%"),
+        ("--max-elapsed 5s", "only a batch"),
+        ("--p99 5ms --headroom nan", "--headroom"),
+        ("--p99 5ms --minimise cost", "--core-price is missing"),
+        ("--p99 5ms --collector shenandoa", "did you mean 'shenandoah'"),
+        ("--p99 5ms --cpus 4..2", "--cpus"),
+        ("--p99 5ms --jdk 8", "--jdk"),
+        ("--p99 5ms --mode batch", "describe a log"),
+        ("--p99 5ms --collector g1 --flags -XX:+UseZGC", "give only one"),
+        ("--p99 5ms --set platform.memory_limit=2g", "--max-memory"),
+    ],
+)
+def test_bad_input_is_refused_before_anything_is_written(options, message):
+    Path("app.yaml").write_text(yaml.dump(APP))
+    command = jvmsim("tune", "app.yaml", *options.split())
+    assert command.status == 2
+    assert message in command.err
+    assert not Path("results").exists()
