@@ -39,3 +39,9 @@ def test_a_limit_is_where_it_is_said_to_be(key, allowed, refused, others):
     load(key, allowed, others)
     with pytest.raises(sim.InputError, match=rf"{key}.*: .*(the limit|less than or equal)"):
         load(key, refused, others)
+
+
+def test_a_live_set_far_beyond_the_heap_is_not_laid_out_in_full():
+    scenario = sim.load_scenario({"duration": "1s", "heap": {"max": "256m"}, "workload": {"live_set": "16t"}})
+    summary = sim.run_scenario(scenario)
+    assert (summary.outcome, summary.heap_peak_mb <= 32 * 256) == ("oom", True)

@@ -50,7 +50,9 @@ class CohortHeap:
         self._small_rates: list[float] = []
 
         live_set = Regions(classes, 1)
-        live_set.used[:] = live_set.live[-1] = scenario.workload.live_set_bytes * classes.inflation[-1]
+        # One that overflows the heap ends the run at once, so its regions need not all be made.
+        live_set_bytes = min(scenario.workload.live_set_bytes, 32 * (scenario.heap.max_bytes or 0))
+        live_set.used[:] = live_set.live[-1] = live_set_bytes * classes.inflation[-1]
         self._old.fill(live_set)
         self.allocated_bytes = self._old.used_bytes
 
