@@ -2,20 +2,17 @@
 
 import sys
 
-from benchmark import measure, report
+from benchmark_tools import Table, cost_of_run
 
 WARM_UP = ("jit.model=ir", "workload.methods.count=5000", "duration=5min")
 
 
 def main() -> None:
-    options = [word for setting in WARM_UP for word in ("--set", setting)]
-    early_s, _ = measure("service.yaml", *options)
-    late_s, _ = measure("service.yaml", *options, "--set", "jdk=25")
-    met = [
-        report("5,000 methods with early G1 barriers, seconds", early_s, at_most=10),
-        report("5,000 methods with late G1 barriers, seconds", late_s, at_most=10),
-    ]
-    sys.exit(not all(met))
+    table = Table()
+    for expansion, jdk in (("early", 21), ("late", 25)):
+        cost = cost_of_run("service.yaml", [*WARM_UP, f"jdk={jdk}"])
+        table.add(f"5,000 methods with {expansion} G1 barriers", cost.wall_s, "s", at_most=10)
+    sys.exit(not table.all_met)
 
 
 if __name__ == "__main__":

@@ -20,14 +20,20 @@ SLOWEST_ZOOM_MS = """async () => {
   return slowest;
 }"""
 
-with tempfile.TemporaryDirectory() as scratch:
-    jvmsim, table, folder = Jvmsim(Path(scratch)), Table(), Path(scratch, "day")
-    jvmsim.into("day", "run", SERVICE, "--set", "duration=24h")
-    table.add("`jvmsim report`", jvmsim("report", folder, repeats=2).wall_s, "s")
-    table.add("Its file", (folder / "report.html").stat().st_size / 1e6, "MB", at_most=10)
-    with blank_page(1200, 900) as page:
-        began_s = time.perf_counter()
-        load(page, folder / "report.html")
-        table.add("From opening it until every chart is drawn", time.perf_counter() - began_s, "s")
-        table.add("The slowest chart's zoom", page.evaluate(SLOWEST_ZOOM_MS), "ms")
-sys.exit(not table.all_met)
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        jvmsim, table, folder = Jvmsim(Path(scratch)), Table(), Path(scratch, "day")
+        jvmsim.into("day", "run", SERVICE, "--set", "duration=24h")
+        table.add("`jvmsim report`", jvmsim("report", folder, repeats=2).wall_s, "s")
+        table.add("Its file", (folder / "report.html").stat().st_size / 1e6, "MB", at_most=10)
+        with blank_page(1200, 900) as page:
+            began_s = time.perf_counter()
+            load(page, folder / "report.html")
+            table.add("From opening it until every chart is drawn", time.perf_counter() - began_s, "s")
+            table.add("The slowest chart's zoom", page.evaluate(SLOWEST_ZOOM_MS), "ms")
+    sys.exit(not table.all_met)
+
+
+if __name__ == "__main__":
+    main()

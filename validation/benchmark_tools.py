@@ -4,10 +4,13 @@ import os
 import platform
 import subprocess
 import sys
+import tempfile
 import time
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+_SCENARIOS = Path(__file__).parent.parent / "scenarios"
 _RSS_UNITS_PER_MB = 1 << (20 if sys.platform == "darwin" else 10)
 
 
@@ -42,6 +45,13 @@ class Jvmsim:
 
     def into(self, folder: str, *arguments: object, repeats: int = 1) -> Cost:
         return self(*arguments, "--out", self.scratch / folder, "--force", repeats=repeats)
+
+
+def cost_of_run(scenario: str, settings: Iterable[str], repeats: int = 3) -> Cost:
+    """Of `jvmsim run` on one of the example scenarios."""
+    options = [word for setting in settings for word in ("--set", setting)]
+    with tempfile.TemporaryDirectory() as scratch:
+        return Jvmsim(Path(scratch)).into("run", "run", _SCENARIOS / scenario, *options, repeats=repeats)
 
 
 class Table:

@@ -4,7 +4,7 @@ import sys
 import time
 
 import numpy as np
-from benchmark import measure, report
+from benchmark_tools import Table, cost_of_run
 
 import sim
 from sim.heap.interface import Evacuation, Geometry
@@ -73,7 +73,7 @@ def evacuation_s(fields: Ints) -> float:
 
 def main() -> None:
     # First, since a child's peak memory starts at its parent's size.
-    _, peak_mb = measure("self-forwarding.yaml", *(word for setting in TEN_MILLION for word in ("--set", setting)))
+    peak_mb = cost_of_run("self-forwarding.yaml", TEN_MILLION).peak_mb
     tangle, chain = graph("random"), graph("list")
     timers = {
         "frontier walk": lambda: frontier_walk_s(tangle),
@@ -82,15 +82,14 @@ def main() -> None:
         "collecting one list": lambda: evacuation_s(chain),
     }
     times_s = np.min([[timer() for timer in timers.values()] for _ in range(REPEATS)], axis=0)
+    table = Table()
     for what, seconds in zip(timers, times_s, strict=True):
-        print(f"{what}: {OBJECTS / seconds / 1e6:.2f} million objects a second")
+        table.add(what, OBJECTS / seconds / 1e6, "million objects a second")
     walk_s, _, tangle_s, chain_s = times_s
-    met = [
-        report("random graph, speed over the frontier walk's", walk_s / tangle_s, at_least=0.5),
-        report("one list, time over the random graph's", chain_s / tangle_s, at_most=3),
-        report("ten million objects, peak MB", peak_mb, at_most=2048),
-    ]
-    sys.exit(not all(met))
+    table.add("random graph, speed over the frontier walk's", walk_s / tangle_s, at_least=0.5)
+    table.add("one list, time over the random graph's", chain_s / tangle_s, at_most=3)
+    table.add("ten million objects, peak memory", peak_mb, "MB", at_most=2048)
+    sys.exit(not table.all_met)
 
 
 if __name__ == "__main__":

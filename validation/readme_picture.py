@@ -13,14 +13,20 @@ from sim.report.subject import open_run
 ROOT = Path(__file__).parent.parent
 WIDTH = 860
 
-with tempfile.TemporaryDirectory() as scratch, blank_page(WIDTH, 1200) as page:
-    folder = Path(scratch)
-    settings = {"duration": "6min", "workload.live_set": "600m", "workload.lifetimes.2.mean": "10min"}
-    scenario = sim.load_scenario(ROOT / "scenarios" / "service.yaml", settings=settings, flags="-Xmx1408m")
-    sim.run_scenario(scenario, out=folder)
-    write_page(folder / "report.html", run_page(open_run(folder)))
-    load(page, folder / "report.html")
-    page.add_style_tag(content="nav, #section-1, .note, h2 { display: none } section { margin-top: 12px }")
-    heap = page.locator("#section-2 figure").first.bounding_box()
-    clip = {"x": 0, "y": 10, "width": WIDTH, "height": heap["y"] + heap["height"]}
-    page.screenshot(path=ROOT / "docs" / "images" / "report.png", clip=clip)
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as scratch, blank_page(WIDTH, 1200) as page:
+        folder = Path(scratch)
+        settings = {"duration": "6min", "workload.live_set": "600m", "workload.lifetimes.2.mean": "10min"}
+        scenario = sim.load_scenario(ROOT / "scenarios" / "service.yaml", settings=settings, flags="-Xmx1408m")
+        sim.run_scenario(scenario, out=folder)
+        write_page(folder / "report.html", run_page(open_run(folder)))
+        load(page, folder / "report.html")
+        page.add_style_tag(content="nav, #section-1, .note, h2 { display: none } section { margin-top: 12px }")
+        heap = page.locator("#section-2 figure").first.bounding_box()
+        clip = {"x": 0, "y": 10, "width": WIDTH, "height": heap["y"] + heap["height"]}
+        page.screenshot(path=ROOT / "docs" / "images" / "report.png", clip=clip)
+
+
+if __name__ == "__main__":
+    main()
