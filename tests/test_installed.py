@@ -2,6 +2,7 @@
 
 import json
 import re
+import tomllib
 import zipfile
 from functools import cache
 from pathlib import Path
@@ -48,6 +49,7 @@ def test_the_wheel_holds_the_whole_package_and_init_finds_its_examples(tmp_path,
     monkeypatch.setattr(sim, "__file__", str(tmp_path / "site" / "sim" / "__init__.py"))
     copy_examples(Path("out"))
     assert sorted(path.relative_to("out") for path in Path("out").rglob("*.yaml")) == EXAMPLES
+    assert Path("out/gc.log").read_text() == (SCENARIOS / "gc.log").read_text()
 
 
 def test_each_copied_example_is_the_original_and_fits_the_schema_that_it_names():
@@ -112,3 +114,8 @@ def test_the_schemas_describe_their_keys():
     assert node_at(validator(scenario_schema).schema, ("platform", "memory"))["default"] == "16g"
     assert "Largest heap" in node_at(validator(scenario_schema).schema, ("heap", "max"))["description"]
     assert "Largest heap" in node_at(validator(sweep_schema).schema, ("grid", "-Xmx"))["description"]
+
+
+def test_the_version_is_the_projects():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    assert jvmsim("--version").out == f"jvmsim {project['version']}\n"

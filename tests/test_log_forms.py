@@ -8,6 +8,7 @@ import re
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone
 from functools import cache
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -19,7 +20,7 @@ from sim.events import JvmStarted, Pause
 from sim.gclog.reader import read_log, summarise_files
 from sim.report.terminal import log_screen
 from tests.log_support import fixture, saved, text_of
-from tests.support import figures, jvmsim, recording
+from tests.support import figures, jvmsim, recording, scenario
 
 LOGS = {
     "g1": recording("cache-jdk21-g1-384m-base"),
@@ -232,3 +233,16 @@ def test_a_mangled_log_never_gives_a_traceback(tmp_path_factory, name, edits, cu
         summary, _ = summarise_files(parts)
         assert log_screen("mangled", summary)
         assert json.loads(summary.as_json())["collections"] <= mangled.count("GC") * 2
+
+
+def test_a_folder_stands_for_its_rotated_files():
+    lines = gzip.decompress((log := recording("cache-jdk21-g1-384m-base")).read_bytes()).splitlines(keepends=True)
+    Path("logs").mkdir()
+    Path("logs/gc.log.0").write_bytes(b"".join(lines[:500]))
+    Path("logs/gc.log").write_bytes(b"".join(lines[500:]))
+    assert jvmsim("inspect", "logs", "--json") == jvmsim("inspect", log, "--json")
+
+
+def test_a_runs_folder_stands_for_its_log():
+    sim.run_scenario(scenario(duration="10s"), out="run")
+    assert jvmsim("inspect", "run", "--json") == jvmsim("inspect", "run/gc.log", "--json")

@@ -10,7 +10,7 @@ from sim.scenario.platform import PRESETS
 from sim.scenario.presets import preset_costs
 from sim.scenario.reference import reference_lines
 from sim.scenario.section import settings_of
-from tests.support import ROOT, SCENARIOS, jvmsim
+from tests.support import ROOT, SCENARIOS, jvmsim, recording
 
 SERVICE = (SCENARIOS / "service.yaml").read_text()
 
@@ -126,3 +126,18 @@ def test_every_cost_has_a_source(preset):
 
 def test_the_reference_page_is_current():
     assert (ROOT / "docs" / "scenario-reference.md").read_text() == "\n".join(reference_lines())
+
+
+@pytest.mark.parametrize(
+    ("path", "words"),
+    [
+        (SCENARIOS / "gc.log", "for a GC log, use 'jvmsim predict'"),
+        (recording("bank-jdk21-g1-384m-base"), "for a GC log, use 'jvmsim predict'"),
+        (SCENARIOS, "is a folder; expected a YAML file"),
+        ("missing.log", "No such file"),
+    ],
+    ids=["log", "gzipped log", "folder", "missing"],
+)
+def test_what_is_given_in_place_of_a_scenario_is_named(path, words):
+    command = jvmsim("run", path)
+    assert (command.status, words in command.err) == (2, True), command.err

@@ -2,8 +2,9 @@
 
 import sys
 from importlib import import_module
+from typing import Annotated
 
-from typer import Typer
+from typer import Exit, Option, Typer
 
 from sim.cli.process import tune_process
 from sim.errors import InputError
@@ -27,6 +28,21 @@ app = Typer(
 )
 for name in _COMMAND_MODULES:
     app.add_typer(import_module(f"sim.cli.commands.{name}").app)
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        print(f"jvmsim {version('jvmsim')}")
+        raise Exit
+
+
+@app.callback()
+def _common_options(
+    _: Annotated[bool, Option("--version", callback=_print_version, is_eager=True, help="Show the version.")] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

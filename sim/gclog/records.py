@@ -20,6 +20,7 @@ def read_records(paths: Sequence[Path], warnings: list[str]) -> Iterator[Records
     """In batches. A `Stretch` precedes each unbroken run of events, and may have none."""
     if not paths:
         raise InputError("expected at least one GC log")
+    paths = [file for path in paths for file in _files_of(path)]
     with ExitStack() as stack:
         names = {}
         for path in dict.fromkeys(paths):
@@ -33,6 +34,21 @@ def read_records(paths: Sequence[Path], warnings: list[str]) -> Iterator[Records
         if not has_events:
             raise InputError(faults[0])
         warnings += faults
+
+
+def _files_of(path: Path) -> list[Path]:
+    """A folder stands for the rotated files in it, and a simulated run's for its log."""
+    try:
+        if path == STANDARD_INPUT or not path.is_dir():
+            return [path]
+        if (path / "summary.json").is_file() and (path / "gc.log").is_file():
+            return [path / "gc.log"]
+        files = [file for file in path.iterdir() if file.is_file() and file.suffix != ".html" and file.name[0] != "."]
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+    if not files:
+        raise InputError(f"{path}: holds no run or GC log")
+    return sorted(files)
 
 
 def _spooled(path: Path, stack: ExitStack) -> Path:

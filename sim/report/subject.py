@@ -9,7 +9,6 @@ from typing import TypeVar, cast
 from sim import events
 from sim.errors import InputError
 from sim.events import Event
-from sim.experiment.folders import reporting_os_errors
 from sim.experiment.run import EVENTS, GC_LOG, SCENARIO, SUMMARY
 from sim.experiment.stored_run import read_events, read_summary
 from sim.gclog.reader import GcLog, read_log, summarise_log
@@ -94,23 +93,10 @@ def open_run(folder: Path) -> Subject:
 
 
 def open_log(paths: Sequence[Path]) -> Subject:
-    """A folder stands for the rotated files in it."""
-    log, breaks_s = read_log([file for path in paths for file in _files_of(path)]), list[float]()
+    log, breaks_s = read_log(paths), list[float]()
     by_kind = group_by_kind(_end_to_end(log, breaks_s) if log.has_times else _numbered(log))
     name = (Path(name_of(paths[0])).name or str(paths[0])) + (f" and {len(paths) - 1} more" if len(paths) > 1 else "")
     return Subject(name, summarise_log(log), by_kind, None, log.has_times, breaks_s, log.warnings)
-
-
-def _files_of(path: Path) -> list[Path]:
-    with reporting_os_errors(path):
-        if not path.is_dir():
-            return [path]
-        files = sorted(
-            file for file in path.iterdir() if file.is_file() and file.suffix != ".html" and file.name[0] != "."
-        )
-    if not files:
-        raise InputError(f"{path}: holds no run, sweep or GC log")
-    return files
 
 
 def _end_to_end(log: GcLog, breaks_s: list[float]) -> Iterator[Event]:

@@ -17,7 +17,14 @@ from sim.scenario.presets import builtin_barriers, preset_costs
 
 
 def read_scenario(path: Path) -> Draft:
-    draft = Draft.read(path)
+    try:
+        draft = Draft.read(path)
+    except InputError as error:
+        if isinstance(error.__cause__, IsADirectoryError):
+            raise InputError(f"{path}: is a folder; expected a YAML file, such as a run's scenario.yaml") from error
+        if not isinstance(error.__cause__, OSError) and ".log" in path.suffixes and path.suffix != ".yaml":
+            raise InputError(f"{path}: expected a scenario's YAML file; for a GC log, use 'jvmsim predict'") from error
+        raise
     if "grid" in draft.data or ("scenario" in draft.data and "duration" not in draft.data):
         raise InputError(f"{path}: this is a sweep, not a scenario; use 'jvmsim sweep'")
     draft.set_default(("name",), path.stem)

@@ -1,5 +1,7 @@
 """What validation found, in the terms of the file that the user wrote."""
 
+from collections.abc import Mapping
+
 from pydantic.fields import FieldInfo
 from pydantic_core import ErrorDetails
 
@@ -23,7 +25,7 @@ _EXPECTED = {
 
 def explain(error: ErrorDetails, model: type[Section]) -> tuple[KeyPath, str]:
     path, kind, context = error["loc"], error["type"], error.get("ctx", {})
-    given = f"'{error['input']}'" if isinstance(error["input"], str | int | float) else "a list or section"
+    given = _described(error["input"])
     if kind == "extra_forbidden":
         return path, unknown_key(path, model)
     if kind == "missing":
@@ -34,9 +36,17 @@ def explain(error: ErrorDetails, model: type[Section]) -> tuple[KeyPath, str]:
     if kind == "literal_error":
         choices = context["expected"].replace(" or ", ", ").replace("'", "").split(", ")
         return path, f"expected {context['expected']}, got {given}{did_you_mean(str(error['input']), choices)}"
+    if kind == "tuple_type" and path[:1] == ("grid",) and isinstance(error["input"], Mapping) and error["input"]:
+        return path, f"expected a list; a grid's keys are dotted, as in '{path[-1]}.{next(iter(error['input']))}'"
     if kind in _EXPECTED:
         return path, f"expected {_EXPECTED[kind]}, got {given}"
     return path, error["msg"].replace("Input should be", "expected a value").replace("Tuple", "the list")
+
+
+def _described(value: object) -> str:
+    if isinstance(value, Mapping):
+        return "a section of 'key: value' lines"
+    return "a list" if isinstance(value, list | tuple) else f"'{value}'"
 
 
 def unknown_key(path: KeyPath, model: type[Section]) -> str:

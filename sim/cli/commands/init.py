@@ -12,7 +12,7 @@ app = Typer()
 def init(
     folder: Annotated[Path, Argument(metavar="[DIR]", help="Where to put them.")] = Path("scenarios"),
 ) -> None:
-    """Copy out the example scenarios and sweeps, with schemas for editors. Nothing is overwritten."""
+    """Copy out the example scenarios, sweeps and GC log, with schemas for editors. Nothing is overwritten."""
     from sim.cli import initialising
 
     initialising.init(folder)

@@ -53,6 +53,8 @@ def apply(draft: Draft, changes: Changes) -> list[str]:
     warnings = apply_flags(draft, " ".join(words))
     for key, change in changes.items():
         if key != "flags" and not is_flag(key):
+            if _FLAG.fullmatch(f"-{key}"):  # as the results' columns name it
+                raise InputError(f"{change.origin}: {key}: unknown key (did you mean '-{key}'?)")
             draft.set(split_key(key), change.value, change.origin)
     return warnings
 
