@@ -56,6 +56,11 @@ FAULTS = [
         "full_pauses",
     ),
     ("Allocation stalled", CHURNING | ZGC | {"workload__allocation_rate": "600m/s"}, "stall_ms"),
+    (
+        "The collector seldom rests",
+        G1 | {"duration": "30s", "workload__live_set": "750m", "workload__allocation_rate": "400m/s"},
+        None,
+    ),
     ("Allocation was paced", SHENANDOAH | {"workload__live_set": "300m"}, "pacing_ms"),
     (
         "Cycles degenerated",

@@ -18,7 +18,7 @@ from sim.report.page import write_page
 from sim.report.run_page import run_page
 from sim.report.subject import Subject, group_by_kind
 from tests.full_disk import files_limited_to
-from tests.report_support import HOSTILE, HOSTILE_SHOWN, Report, make_run, succeed
+from tests.report_support import HOSTILE, HOSTILE_SHOWN, Report, make_run, make_sweep, succeed
 from tests.support import jvmsim, recording
 
 G1_LOG, ZGC_LOG = recording("service-jdk21-g1-384m-base"), recording("service-jdk21-z-64m-tight")
@@ -216,6 +216,7 @@ def test_runs_and_logs_are_compared_under_names_that_differ():
         sim.inspect_log(ZGC_LOG).collections,
     ]
     assert ["Collections", *(f"{count:,}" for count in counts)] in [row.split() for row in rows]
+    assert ["Collector", "G1", "G1", "ZGC"] in [row.split() for row in rows]
     report = Report("comparison.html")
     assert list(report.charts["Heap in use"]) == list(report.charts["Percentiles"]) == heading.split()
     assert report.charts["Time held up so far"]["y/run"]["y"][-1] == approx(summary_of("y/run")["pause_total_ms"] / 1e3)
@@ -230,3 +231,21 @@ def test_names_stay_text_in_the_page_and_the_terminal():
     assert "[red]a\\x1b[2J" in command.out.splitlines()[0]
     assert "\x1b" not in command.out + succeed("report", "[red]a\x1b[2J", "--out", "a.html").out
     assert Report("a.html").text.startswith(HOSTILE_SHOWN)
+
+
+def test_a_logs_long_pauses_use_no_more_cores_than_the_machine_has():
+    succeed("report", recording("cache-jdk21-g1-384m-base"), "--out", "log.html")
+    assert 1.5 < max(Report("log.html").charts["Cores in use"]["GC in pauses"]["y"]) <= 2.1  # CPU times are rounded
+
+
+def test_a_setting_that_several_findings_share_is_printed_once():
+    assert succeed("report", recording("cache-jdk21-g1-384m-base")).out.count("Try -Xmx768m") == 1
+
+
+def test_a_run_forced_over_other_results_is_what_is_reported():
+    make_sweep("a", set={"duration": "1s"}, grid={"seed": [1, 2]})
+    Path("a/prediction.json").write_text("{}")
+    make_run("a", "--force", duration="1s")
+    succeed("report", "a")
+    assert "Simulated run" in Report("a/report.html").text
+    assert not Path("a/prediction.json").exists()

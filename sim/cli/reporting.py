@@ -1,6 +1,7 @@
 """`report` and `compare`."""
 
 import re
+from itertools import groupby
 from pathlib import Path
 
 from sim.cli.console import show, warn
@@ -57,7 +58,9 @@ def _results_folder(path: Path) -> Path | None:
 
 
 def _is_sweep(folder: Path) -> bool:
-    return any((folder / name).is_file() for name in SWEEP_FILES)
+    """After --force a folder can hold both a sweep and a run. Then the later one counts."""
+    present = [folder / name for name in (*SWEEP_FILES, SUMMARY) if (folder / name).is_file()]
+    return bool(present) and max(present, key=lambda path: path.stat().st_mtime_ns).name != SUMMARY
 
 
 def _open_one(path: Path) -> Subject:
@@ -86,10 +89,10 @@ def _distinct_names(paths: list[Path]) -> list[str]:
 
 
 def _in_brief(page: Page) -> str:
-    """Each setting on a line of its own, ready to copy."""
+    """Each setting on a line of its own, ready to copy, under the findings that it is for."""
     lines = []
-    for finding in page.findings:
-        lines.append(f"{finding.title}.")
-        if finding.remedy and finding.remedy.written:
-            lines.append(f"  Try {finding.remedy.written}")
+    for setting, findings in groupby(page.findings, lambda finding: finding.remedy and finding.remedy.written):
+        lines += [f"{finding.title}." for finding in findings]
+        if setting:
+            lines.append(f"  Try {setting}")
     return "\n".join(lines)

@@ -14,7 +14,7 @@ from sim.simulation import simulate
 from sim.summary import Summary
 
 SCENARIO, EVENTS, GC_LOG, SUMMARY = "scenario.yaml", "events.jsonl", "gc.log", "summary.json"
-TRACE, REPORT = "trace.json", "report.html"
+TRACE, REPORT, PREDICTION = "trace.json", "report.html", "prediction.json"
 
 
 def run_into(
@@ -22,7 +22,7 @@ def run_into(
 ) -> Summary:
     """`summary.json` arrives last, so a folder that has one is complete. An earlier run's files stay until then."""
     names = [SCENARIO, EVENTS, GC_LOG, *[TRACE] * trace, SUMMARY]
-    with staged_files(folder, names, outdated=[SUMMARY, TRACE, REPORT]) as files:
+    with staged_files(folder, names, outdated=[SUMMARY, TRACE, REPORT, PREDICTION]) as files:
         files[SCENARIO].write(to_yaml(scenario_data(scenario)))
         writers: list[Listener] = [EventLog(files[EVENTS], scenario.events, run_id), GcLogWriter(files[GC_LOG])]
         if trace:

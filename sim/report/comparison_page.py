@@ -14,8 +14,10 @@ from sim.report.charts.thinning import envelope
 from sim.report.findings.diagnosis import diagnose
 from sim.report.findings.finding import Finding
 from sim.report.page import Block, Chart, Page, Table
+from sim.report.quantities import size
 from sim.report.subject import Subject
-from sim.report.terminal import _COMPARED, size
+from sim.report.summary_text import collector_name
+from sim.report.terminal import compared_figures
 from sim.scenario.units import MB
 
 Subjects = Mapping[str, Subject]
@@ -35,15 +37,13 @@ def _column(subject: Subject) -> dict[str, str]:
     summary = subject.summary
     set_up = {
         "Kind": subject.kind,
-        "Collector": summary.collector,
+        "Collector": collector_name(summary.collector),
         "JDK": summary.jdk,
         "CPUs": summary.cpus,
         "Heap": size(summary.heap_max_mb),
         "Allocation": summary.allocation_mb_per_s and f"{size(summary.allocation_mb_per_s)}/s",
     }
-    return {name: str(value or "-") for name, value in set_up.items()} | {
-        name: show(summary) for name, show in _COMPARED.items()
-    }
+    return {name: str(value or "-") for name, value in set_up.items()} | compared_figures(summary)
 
 
 def comparison_page(subjects: Subjects) -> Page:

@@ -9,7 +9,7 @@ from sim.report.findings.diagnosis import diagnose
 from sim.report.findings.finding import Finding
 from sim.report.page import Block, Page, Table
 from sim.report.subject import Subject
-from sim.report.terminal import _jvm, _log_rows, _outcome, _run_rows
+from sim.report.summary_text import describe_jvm, describe_outcome, log_rows, run_rows
 
 _NO_TROUBLE = Finding(
     "good",
@@ -20,9 +20,9 @@ _NO_TROUBLE = Finding(
 
 def run_page(subject: Subject) -> Page:
     clock, summary, findings = Clock.of(subject), subject.summary, diagnose(subject)
-    rows = list(_log_rows(summary))
+    rows = list(log_rows(summary))
     if subject.scenario:
-        rows = [("Outcome", _outcome(summary)), *rows, *_run_rows(summary)]
+        rows = [("Outcome", describe_outcome(summary)), *rows, *run_rows(summary)]
     half = (len(rows) + 1) // 2
     memory: list[Block] = list(memory_blocks(subject, clock))
     if subject.breaks_s:
@@ -35,7 +35,7 @@ def run_page(subject: Subject) -> Page:
         "CPU": list(cpu_blocks(subject, clock)),
         "Compilation": list(compiler_blocks(subject, clock)),
     }
-    subtitle = f"{subject.kind}: {_jvm(summary)}"
+    subtitle = f"{subject.kind}: {describe_jvm(summary)}"
     note = _how_to_try(subject, findings) + _unchecked(subject)
     return Page(subject.name, subtitle, findings or [_NO_TROUBLE], note.strip(), sections, subject.warnings)
 

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from sim.experiment.stored_sweep import StoredSweep
 from sim.experiment.sweeping.rows import Estimate, SweepRow, estimate
-from sim.report.terminal import _fell_behind
+from sim.report.summary_text import fell_behind
 from sim.scenario.units import GB, MB, parse_byte_rate, parse_count_rate, parse_duration, parse_size
 
 FIGURES = {
@@ -59,7 +59,7 @@ class Point:
     @property
     def kept_up(self) -> bool:
         """A service that fell behind did less work than the others."""
-        return not any(_fell_behind(row.summary) for row in self.replicates)
+        return not any(fell_behind(row.summary) for row in self.replicates)
 
     def figure(self, name: str) -> Estimate | None:
         if name not in self._estimates:

@@ -10,7 +10,7 @@ from sim.report.findings.finding import counted
 from sim.report.findings.sweeps import sweep_findings
 from sim.report.page import Block, Menu, Page, Table
 from sim.report.sweep_data import FIGURES, Point, SweepData
-from sim.report.sweep_screen import _outcomes, _written
+from sim.report.sweep_screen import describe_outcomes, with_margin
 
 _MOST_FIGURES, _MOST_CURVES, _MOST_HEAT_MAPS, _MOST_ROWS = 30, 8, 6, 200
 _MOST_ON_A_FRONT = 1000
@@ -79,8 +79,8 @@ def _table(title: str, points: Sequence[Point], figures: Sequence[str], is_front
     rows = [
         [
             *point.values.values(),
-            *([] if is_front else [_outcomes(point.replicates)]),
-            *(_written(point.figure(name)) for name in figures),
+            *([] if is_front else [describe_outcomes(point.replicates)]),
+            *(with_margin(point.figure(name)) for name in figures),
         ]
         for point in points[:_MOST_ROWS]
     ]

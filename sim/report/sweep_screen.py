@@ -8,7 +8,8 @@ from rich.console import RenderableType
 from rich.table import Table
 
 from sim.experiment.sweeping.rows import CONFIDENCE, Estimate, SweepRow, estimate
-from sim.report.terminal import _outcome, plain
+from sim.report.summary_text import describe_outcome
+from sim.report.terminal import plain
 
 _MOST_POINTS, _MOST_ERRORS, _MOST_PARAMETER_COLUMNS = 30, 5, 4
 
@@ -41,21 +42,21 @@ def _table(points: Sequence[Sequence[SweepRow]], is_service: bool) -> Table:
     for replicates in points:
         values = replicates[0].parameters
         labels = [" ".join(f"{key}={values[key]}" for key in values if values[key])] if is_crowded else values.values()
-        estimates = (_written(estimate(replicates, figure)) for figure in figures)
-        table.add_row(*map(plain, (*labels, _outcomes(replicates), *estimates)))
+        estimates = (with_margin(estimate(replicates, figure)) for figure in figures)
+        table.add_row(*map(plain, (*labels, describe_outcomes(replicates), *estimates)))
     return table
 
 
-def _outcomes(replicates: Sequence[SweepRow]) -> str:
+def describe_outcomes(replicates: Sequence[SweepRow]) -> str:
     """The first replicate that went wrong speaks for those that did."""
-    texts = (row.error.partition(":")[0] or _outcome(row.summary) for row in replicates)
+    texts = (row.error.partition(":")[0] or describe_outcome(row.summary) for row in replicates)
     wrong = [text for text in texts if text != "ok"]
     if not wrong:
         return "ok"
     return wrong[0] if len(wrong) == len(replicates) else f"{wrong[0]}; {len(replicates) - len(wrong)} ok"
 
 
-def _written(found: Estimate | None) -> str:
+def with_margin(found: Estimate | None) -> str:
     """Three digits of the mean, and the margin to the same place."""
     if found is None:
         return "-"

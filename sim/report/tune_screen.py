@@ -12,7 +12,8 @@ from sim.experiment.tuning.ranking import cost, shortfall
 from sim.experiment.tuning.search import Tuning
 from sim.experiment.tuning.trials import Trial
 from sim.fit.fitting import POOR_REPLAY_ERROR
-from sim.report.terminal import _table, listing, plain, span
+from sim.report.quantities import span
+from sim.report.terminal import _table, listing, plain
 from sim.scenario.units import MB
 
 _NAMES = {"g1": "G1", "zgc": "ZGC"}

@@ -84,7 +84,7 @@ def on_processes(count: int, notify: Notify, jobs: Sequence[Job]) -> Results:
 
 def _serve(pipe: Connection, collectors: dict[str, type[Collector]]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the main process's to handle
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    threading.Thread(target=end_with_parent, daemon=True).start()
     REGISTERED.update(collectors)
     with suppress(EOFError, OSError):
         while True:
@@ -94,7 +94,7 @@ def _serve(pipe: Connection, collectors: dict[str, type[Collector]]) -> None:
                 pipe.send(error)
 
 
-def _end_with_parent() -> None:
+def end_with_parent() -> None:
     if parent := multiprocessing.parent_process():
         parent.join()
         os._exit(1)

@@ -9,7 +9,7 @@ from concurrent.futures.process import BrokenProcessPool
 from typing import Any, Self, TypeVar
 
 from sim.errors import InputError
-from sim.experiment.sweeping.pool import _end_with_parent, usable_cpus
+from sim.experiment.sweeping.pool import end_with_parent, usable_cpus
 
 Result = TypeVar("Result")
 _MOST_TASKS_AT_ONCE = 15  # five collectors on three JDKs
@@ -56,4 +56,4 @@ class Workers:
 
 def _prepare() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    threading.Thread(target=end_with_parent, daemon=True).start()

@@ -69,8 +69,10 @@ def _from_log(subject: Subject, clock: Clock) -> Iterator[Block]:
         yield "This log does not tell where the CPU went. 'jvmsim predict' estimates it from the log."
         return
     chart, edges_s = TimeChart(clock, "cores"), clock.edges_s()
-    cpu_s, _ = np.histogram([pause.time_s for pause in pauses], edges_s, weights=[pause.cpu_s or 0 for pause in pauses])
-    chart.bars("GC in pauses", edges_s, cpu_s / np.diff(edges_s), ORANGE)
+    # A pause may span several bars, so its CPU time accrues over its length.
+    corners_s = np.maximum.accumulate([time_s for p in pauses for time_s in (p.time_s - p.duration_s, p.time_s)])
+    so_far_s = np.cumsum([cpu_s for pause in pauses for cpu_s in (0, pause.cpu_s or 0)])
+    chart.bars("GC in pauses", edges_s, np.diff(np.interp(edges_s, corners_s, so_far_s)) / np.diff(edges_s), ORANGE)
     yield Chart("Cores in use", chart.figure, "The log rounds each pause's CPU time to 10 ms.")
     yield "A GC log tells neither the CPU time of the application, the compilers or concurrent GC, nor any throttling."
 

@@ -23,8 +23,8 @@ from sim.report.charts.canvas import (
 )
 from sim.report.charts.thinning import covered_shares, floats, thinned
 from sim.report.page import Block, Chart, Table
+from sim.report.quantities import span
 from sim.report.subject import MORE_DETAIL, Subject
-from sim.report.terminal import span
 
 Timed = Pause | Stall | Paced | CycleEnded
 

@@ -10,6 +10,7 @@ _OF_BOTH = (
     heap.full_collections,
     heap.evacuation_failures,
     heap.stalls,
+    heap.busy_cycles,
     heap.growing_live_data,
     pauses.costly_pauses,
     pauses.starved_pauses,

@@ -3,16 +3,18 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from sim.events import JvmStarted, Pause, Stall, Traced
+from sim.events import CycleEnded, JvmStarted, Pause, Stall, Traced
+from sim.report.charts.pauses import percent_held
+from sim.report.charts.thinning import floats
 from sim.report.findings.finding import Finding, Remedy, counted, round_size
 from sim.report.findings.pauses import ASKED_FOR, EXPLICIT, LONG_PAUSE_MS, lengths, percent_of_time
 from sim.report.findings.sizes import larger_heap, room_for_cycles
+from sim.report.quantities import cores, size, span
 from sim.report.subject import Subject
-from sim.report.terminal import size, span
 from sim.scenario.units import MB, format_size
 
 _METADATA, _HUMONGOUS = "Metadata GC Threshold", "G1 Humongous Allocation"
-_COSTLY_FULL_PERCENT, _COSTLY_PACING_PERCENT = 2, 1
+_COSTLY_FULL_PERCENT, _COSTLY_PACING_PERCENT, _BUSY_CYCLES_PERCENT = 2, 1, 50
 _LARGEST_REGION_BYTES = 32 * MB
 
 
@@ -81,6 +83,20 @@ def stalls(subject: Subject) -> Iterator[Finding]:
         evidence = f"To keep up, Shenandoah held each allocating thread back for {span(summary.pacing_ms)}, "
         evidence += f"{percent:.2g}% of the time. No pause shows this."
         yield Finding("warning", "Allocation was paced", evidence, remedy)
+
+
+def busy_cycles(subject: Subject) -> Iterator[Finding]:
+    """The sign of a tight heap that comes before stalls and full collections, and costs CPU meanwhile."""
+    summary, cycles = subject.summary, subject.of(CycleEnded)
+    if len(cycles) < 10 or not summary.elapsed_s or summary.stall_ms or summary.degenerated_pauses:
+        return
+    busy_s = percent_held(cycles, floats([subject.start_s, subject.end_s]))[0] / 100 * (subject.end_s - subject.start_s)
+    if (percent := percent_of_time(subject, busy_s * 1e3)) > _BUSY_CYCLES_PERCENT:
+        evidence = f"{counted(len(cycles), 'concurrent cycle')} ran for {min(percent, 100):.0f}% of the time."
+        if summary.gc_cpu_s:
+            evidence += f" Collection used {cores(summary.gc_cpu_s / summary.elapsed_s)} on average."
+        remedy = larger_heap(subject, "With more free heap, cycles start less often.")
+        yield Finding("warning", "The collector seldom rests", evidence, remedy)
 
 
 def humongous_objects(subject: Subject) -> Iterator[Finding]:

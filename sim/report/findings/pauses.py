@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from sim.events import Pause
 from sim.report.findings.finding import Finding, Remedy, counted
 from sim.report.findings.sizes import larger_heap
+from sim.report.quantities import span
 from sim.report.subject import Subject
-from sim.report.terminal import span
 
 EXPLICIT = "System.gc()"
 ASKED_FOR = (EXPLICIT, "Heap Dump", "Heap Inspection", "Diagnostic Command", "JvmtiEnv")

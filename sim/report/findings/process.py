@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from sim.events import CodeCacheFull, JvmExited
 from sim.report.findings.finding import Finding, Remedy, counted, round_size
 from sim.report.findings.sizes import larger_heap
+from sim.report.quantities import size, span
 from sim.report.subject import Subject
-from sim.report.terminal import _fell_behind, size, span
+from sim.report.summary_text import fell_behind
 from sim.scenario.model import Scenario
 from sim.scenario.units import GB, MB, format_duration
 from sim.summary import Summary
@@ -92,7 +93,7 @@ def _cores(summary: Summary) -> float:
 
 def falling_behind(subject: Subject, scenario: Scenario) -> Iterator[Finding]:
     summary, platform, threads = subject.summary, scenario.platform, scenario.workload.threads
-    if summary.outcome != "ok" or not _fell_behind(summary):
+    if summary.outcome != "ok" or not fell_behind(summary):
         return
     elapsed_s, cores = summary.elapsed_s or 1, min(platform.cpus, platform.cpu_limit or platform.cpus)
     held = ((summary.pause_total_ms or 0) + summary.stall_ms + summary.pacing_ms) / 1e3 / elapsed_s

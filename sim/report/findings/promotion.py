@@ -6,8 +6,8 @@ from itertools import pairwise
 from sim.events import Pause
 from sim.report.findings.finding import Finding, Remedy, round_size
 from sim.report.findings.sizes import room_for
+from sim.report.quantities import size
 from sim.report.subject import Subject
-from sim.report.terminal import size
 from sim.scenario.units import MB
 
 _LEAST_PAUSES = 10

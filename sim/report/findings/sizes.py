@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from sim.events import JvmExited, JvmStarted
 from sim.report.findings.finding import Remedy, round_size
+from sim.report.quantities import size
 from sim.report.subject import Subject
-from sim.report.terminal import size
 from sim.scenario.units import GB, MB
 
 _BACK_TO_BACK = 0.9

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 from sim.experiment.sweeping.rows import SweepRow
 from sim.report.findings.finding import Finding, Level, Remedy, counted
 from sim.report.findings.process import COSTLY_THROTTLING
+from sim.report.summary_text import fell_behind
 from sim.report.sweep_data import Point, SweepData
-from sim.report.sweep_screen import _written
-from sim.report.terminal import _fell_behind
+from sim.report.sweep_screen import with_margin
 
 _FAULTS: dict[str, tuple[Level, Callable[[SweepRow], object]]] = {
     "Not simulated": ("serious", lambda row: row.error),
@@ -15,7 +15,7 @@ _FAULTS: dict[str, tuple[Level, Callable[[SweepRow], object]]] = {
     "Killed": ("serious", lambda row: row.summary.outcome == "killed"),
     "The heap was corrupted": ("serious", lambda row: row.summary.outcome == "corrupt"),
     "The run was stuck": ("serious", lambda row: row.summary.outcome == "stuck"),
-    "The service fell behind": ("serious", lambda row: row.summary.outcome == "ok" and _fell_behind(row.summary)),
+    "The service fell behind": ("serious", lambda row: row.summary.outcome == "ok" and fell_behind(row.summary)),
     "Evacuation failed": ("warning", lambda row: row.summary.evacuation_failures),
     "Allocation stalled": ("warning", lambda row: row.summary.stall_ms),
     "Cycles degenerated": ("warning", lambda row: row.summary.degenerated_pauses),
@@ -44,7 +44,7 @@ def _best(data: SweepData) -> Iterator[Finding]:
         return
     best, *others = sorted((point for point in data.sound if point.figure(goal)), key=lambda point: point.mean(goal))
     name, _, unit = data.figures[goal].partition(", ")
-    lowest, highest = (f"{_written(point.figure(goal))} {unit}".strip() for point in (best, others[-1]))
+    lowest, highest = (f"{with_margin(point.figure(goal))} {unit}".strip() for point in (best, others[-1]))
     evidence = f"{name} runs from {lowest} there to {highest} with {others[-1].described() or 'no change'}."
     if data.replicates == 1:
         evidence += " With one replicate, a small difference may be chance."

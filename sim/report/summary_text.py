@@ -1,0 +1,118 @@
+"""A summary in words, for the terminal and for pages alike."""
+
+from collections.abc import Iterable, Mapping
+
+from sim.report.quantities import percent, size, span, span_s
+from sim.report.resource_rows import cpu_rows, memory_rows
+from sim.summary import Summary
+
+_NAMES = {"g1": "G1", "zgc": "ZGC"}
+_OUTCOMES = {
+    "ok": "ok",
+    "oom": "OutOfMemoryError",
+    "killed": "killed",
+    "corrupt": "heap corrupt",
+    "stuck": "no progress",
+}
+
+
+def _spans(milliseconds: Mapping[str, float | None]) -> str:
+    return ", ".join(f"{label} {span(value)}" for label, value in milliseconds.items())
+
+
+def collector_name(collector: str | None) -> str:
+    return _NAMES.get(collector, collector.capitalize()) if collector else "Unknown collector"
+
+
+def describe_jvm(summary: Summary) -> str:
+    parts = (
+        collector_name(summary.collector) + (f" on JDK {summary.jdk}" if summary.jdk else ""),
+        summary.heap_max_mb and f"{size(summary.heap_max_mb)} heap",
+        summary.cpus and f"{summary.cpus} CPU{'s' * (summary.cpus > 1)}",
+    )
+    return ", ".join(str(part) for part in parts if part)
+
+
+def fell_behind(summary: Summary) -> bool:
+    return (summary.behind_s or 0) > max(1, (summary.elapsed_s or 0) / 100)
+
+
+def describe_outcome(summary: Summary) -> str:
+    if summary.outcome == "ok" and fell_behind(summary):
+        return f"fell {span_s(summary.behind_s)} behind"
+    return _OUTCOMES[summary.outcome] if summary.outcome else "-"
+
+
+def _collections(summary: Summary) -> str:
+    kinds = {
+        "young": summary.young_pauses,
+        "mixed": summary.mixed_pauses,
+        "concurrent": summary.concurrent_cycles,
+        "degenerated": summary.degenerated_pauses,
+        "full": summary.full_pauses,
+    }
+    kinds["other"] = max(0, summary.collections - sum(kinds.values()))  # such as G1's undone cycles
+    listed = ", ".join(f"{count:,} {kind}" for kind, count in kinds.items() if count or kind == "full")
+    return f"{summary.collections:,} ({listed})"
+
+
+def log_rows(summary: Summary) -> Iterable[tuple[str, str]]:
+    yield "Elapsed", span_s(summary.elapsed_s)
+    yield "Collections", _collections(summary)
+    if summary.pauses:
+        share = "" if summary.paused_percent is None else f", {percent(summary.paused_percent)} of the time"
+        yield "Paused", f"{span(summary.pause_total_ms)} in {summary.pauses:,} pauses{share}"
+        yield (
+            "Pause length",
+            _spans({"median": summary.pause_p50_ms, "p99": summary.pause_p99_ms, "longest": summary.pause_max_ms}),
+        )
+    if summary.stall_ms:
+        yield "Stalled", f"{span(summary.stall_ms)} waiting for the collector to free memory"
+    if summary.pacing_ms:
+        yield "Paced", f"{span(summary.pacing_ms)} held back so that the collector could keep up"
+    if summary.evacuation_failures:
+        yield (
+            "Out of room",
+            f"{summary.evacuation_failures:,} pauses ran out of room to copy into; the heap is too tight",
+        )
+    if summary.heap_peak_mb:
+        after = (
+            f", at most {size(summary.heap_after_gc_max_mb)} after a collection" if summary.heap_after_gc_max_mb else ""
+        )
+        yield "Heap in use", f"peak {size(summary.heap_peak_mb)}{after}"
+    if summary.allocation_mb_per_s:
+        yield "Allocation", f"{size(summary.allocation_mb_per_s)}/s"
+
+
+def run_rows(summary: Summary) -> Iterable[tuple[str, str]]:
+    if reason := summary.figures.get("stuck_because"):
+        yield "No progress", str(reason)
+    if summary.collector_reason:
+        yield "Why Serial", summary.collector_reason
+    if summary.pauses:
+        yield (
+            "To safepoint",
+            _spans(
+                {"on top of the pauses": summary.safepoint_reach_total_ms, "longest": summary.safepoint_reach_max_ms}
+            ),
+        )
+    yield (
+        "Worst moments",
+        f"ran {summary.mmu_100ms_percent:.0f}% of the worst 100 ms, {summary.mmu_1s_percent:.0f}% of the worst 1 s",
+    )
+    if summary.latency_p99_ms is not None:
+        yield (
+            "Request latency",
+            _spans({"median": summary.latency_p50_ms, "p99": summary.latency_p99_ms, "p99.9": summary.latency_p999_ms}),
+        )
+    yield from cpu_rows(summary)
+    yield from memory_rows(summary)
+    yield (
+        "Barriers",
+        f"{percent(100 * (summary.barrier_cpu_s or 0) / (summary.mutator_cpu_s or 1))} of the application's CPU",
+    )
+    full = "; it filled, and compilation stopped" if summary.code_cache_fulls else ""
+    yield "Code cache", f"peak {size(summary.code_cache_peak_mb)} from {summary.compilations:,} compilations{full}"
+    for name, value in summary.figures.items():
+        if name != "stuck_because":
+            yield name, value if isinstance(value, str) else f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
