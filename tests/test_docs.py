@@ -1,14 +1,19 @@
 """The documentation's examples run."""
 
 import re
+import shlex
+from dataclasses import replace
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
 import sim
-from tests.support import ROOT
+from sim.experiment.sweep_plan import plan_sweep
+from tests.support import ROOT, jvmsim
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+README = ROOT / "README.md"
+PAGES = [README, *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def blocks(page, language):
@@ -24,11 +29,47 @@ def test_example_scenarios_run(text):
 def test_the_python_example_runs(monkeypatch, capsys):
     monkeypatch.chdir(ROOT)
     exec(blocks(ROOT / "docs" / "python.md", "python")[0], {})
-    assert capsys.readouterr().out.splitlines()[1].startswith("15 ")
+    assert capsys.readouterr().out.splitlines()[1].startswith(f"{sim.inspect_log('scenarios/gc.log').collections} ")
+
+
+def readme_examples():
+    """The commands of each block, since one may read what another wrote."""
+    return list(filter(None, (re.findall(r"(?:^|/)jvmsim (.*)", text, re.MULTILINE) for text in blocks(README, "sh"))))
+
+
+@pytest.mark.parametrize("commands", readme_examples(), ids=lambda commands: commands[0])
+def test_the_readmes_examples_run_on_what_init_copies_out(commands):
+    jvmsim("init")
+    for line in commands:
+        command = jvmsim(*shlex.split(line))
+        assert command.status == 0, command.err
+        assert [words for words in ("Not simulated", "not modelled") if words in command.out + command.err] == []
+        assert ("java -XX:" in command.out) == line.startswith("tune")
+
+
+@pytest.mark.parametrize("line", re.findall(r"`jvmsim (.*?)`", README.read_text()))
+def test_the_commands_of_the_readmes_studies_run(line):
+    """A whole study is slow, so a sweep is checked in full and simulated only at its first possible point."""
+    jvmsim("init")
+    with mock.patch("sim.cli.sweeping.plan_sweep", first_run_only):
+        command = jvmsim(*shlex.split(line))
+    assert (command.status, "Not simulated" in command.out) == (0, False), command.err
+
+
+def first_run_only(*arguments):
+    plan = plan_sweep(*arguments)
+    first = next(run for run in plan.runs if not run.point.error)
+    return replace(plan, points=[first.point], runs=[first])
+
+
+def test_the_readme_lists_every_page():
+    assert [
+        page.name for page in (ROOT / "docs").glob("*.md") if f"](docs/{page.name})" not in README.read_text()
+    ] == []
 
 
 def test_ci_calls_the_readmes_test_command():
-    assert blocks(ROOT / "README.md", "sh")[1].strip() in (ROOT / ".ci" / "run").read_text()
+    assert blocks(README, "sh")[1].strip() in (ROOT / ".ci" / "run").read_text()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
