@@ -11,7 +11,7 @@ from sim.heap.interface import Floats
 from sim.scenario.units import KB
 
 _SMALLEST_BYTES, _LARGEST_BYTES = 24, 16 * KB
-_MOST_NOISE = 0.4
+MOST_NOISE = 0.4
 
 
 @dataclass(frozen=True)
@@ -46,4 +46,4 @@ def fit_copying(timeline: Timeline, survivors: Survivors, edges_bytes: Floats) -
     # Scatter from one pause to the next, which a slow drift does not inflate. 0.954 is its median for a unit normal.
     noise = float(np.median(np.abs(np.diff(residuals)))) / 0.954 if len(residuals) > 4 else 0.1
     sizes = dict(zip(survivors.shares, map(round, sizes_bytes), strict=True))
-    return Copying(sizes, float(multiples[0] * usual_fixed_s), min(noise, _MOST_NOISE))
+    return Copying(sizes, float(multiples[0] * usual_fixed_s), min(noise, MOST_NOISE))

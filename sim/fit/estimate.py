@@ -13,7 +13,7 @@ from sim.fit.hints import LogHints
 from sim.fit.lifetimes import LEAK, Shape, Survivors, fit_survivors
 from sim.fit.phases import Phases, find_phases
 from sim.fit.side_effects import class_loading, times_of_cause_s
-from sim.fit.timeline import Timeline
+from sim.fit.timeline import USUAL_LOCALITY, Timeline
 from sim.gc.registry import collector_type
 from sim.heap.interface import Floats, Geometry
 from sim.heap.layout import density, mean_size_bytes
@@ -23,6 +23,7 @@ from sim.scenario.units import KB, SizeRange
 _SHORT_LIVED_BYTES = 32 * KB  # assumed: the rest dies within so much allocation, which no log can resolve
 _LOADING_LEAK_SHARE = 0.25
 _LONGEST_START_UP_S = 300
+_BARE_REMARK_S, _REMARK_S_PER_METHOD = 0.3e-3, 1e-6  # unloading visits all code; as in the recordings
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,7 @@ def estimate_workload(timeline: Timeline, settings: Scenario, hints: LogHints, e
     classes = _small_classes(small, copying.object_bytes if copying else {}, phases, settings)
     if phases.large_bytes.any():
         classes += _large_classes(timeline, phases, collector_type(settings).geometry(settings))
+    loading = class_loading(events, settings)
     threads = hints.threads or settings.platform.cpus
     cores = min(threads, settings.platform.cpus)
     usual_cores = cores if hints.mode == "batch" else cores / 2
@@ -78,8 +80,8 @@ def estimate_workload(timeline: Timeline, settings: Scenario, hints: LogHints, e
         length_s=np.where(fixed_work, phases.running_s, phases.wall_s),
         busy_cores=min(cores, hints.request_cores or hints.process_cpu or usual_cores),
         threads=threads,
-        class_loading=class_loading(events, settings),
-        costs=_fixed_cost(copying, timeline, settings),
+        class_loading=loading,
+        costs=_first_costs(copying, timeline, settings, loading),
         noise=copying.noise if copying else settings.platform.noise,
         system_gcs_s=times_of_cause_s(events, "System.gc"),
         # What a service drops at a fixed age is most likely under a time to live.
@@ -102,12 +104,19 @@ def _small_classes(
     ]
 
 
-def _fixed_cost(copying: Copying | None, timeline: Timeline, settings: Scenario) -> dict[str, float]:
-    if not copying:
-        return {}
-    name = "mark_roots_s" if timeline.timed[0][0].whole else "vm_roots_s"
-    usual_s = getattr(settings.platform.costs, name)
-    return {name: max(usual_s + copying.fixed_s - timeline.prices.fixed_s, usual_s / 4)}
+def _first_costs(
+    copying: Copying | None, timeline: Timeline, settings: Scenario, loading: dict[str, Any]
+) -> dict[str, float]:
+    usual = settings.platform.costs
+    costs = {"copy_object_s": usual.copy_object_s * USUAL_LOCALITY}
+    if "methods" in loading:
+        costs["remark_s"] = _BARE_REMARK_S + loading["methods"]["count"] * _REMARK_S_PER_METHOD
+    if copying:
+        is_g1 = settings.gc.collector == "g1"
+        name = "g1_roots_s" if is_g1 else "mark_roots_s" if timeline.timed[0][0].whole else "vm_roots_s"
+        usual_s = getattr(usual, name)
+        costs[name] = max(usual_s + copying.fixed_s - timeline.prices.fixed_s, usual_s / 4)
+    return costs
 
 
 def _bytes_by_shape(survivors: Survivors, phases: Phases, allocated_bytes: Floats) -> dict[Shape, Floats]:

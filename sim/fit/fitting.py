@@ -10,7 +10,7 @@ from sim.fit.evidence import Evidence, assumptions, gather, open_questions
 from sim.fit.hints import LogHints
 from sim.fit.observe import Subject, study
 from sim.fit.pooling import Companion, at_other_loads, choose_clock, companion, learn_costs, pooled
-from sim.fit.refine import COSTS_OF, refine, replay_error
+from sim.fit.refine import COSTS_OF, follow_timed_costs, misfit, refine, replay_error
 from sim.fit.runs import logged_runs
 from sim.gclog.reader import GcLog
 from sim.scenario.draft import Draft
@@ -20,7 +20,7 @@ from sim.simulation import build_runnable, simulate
 from sim.summary import Summary
 
 POOR_REPLAY_ERROR = 0.25
-_GOOD_ENOUGH_ERROR = 0.01
+_GOOD_ENOUGH_ERROR = 0.02
 _MOST_REPLAYS, _FEWEST_REPLAYS = 8, 4
 _REPLAYED_PAUSES = 8000  # in all replays together: a long log gets fewer, and then only its opening is replayed
 _LONGEST_REPLAY_PAUSES = _REPLAYED_PAUSES // _FEWEST_REPLAYS
@@ -73,7 +73,7 @@ def fit_scenario(log: GcLog, hints: LogHints) -> Fit:
     is_current = replayed_part is main and estimate is best.estimate
     replayed = best.summary if is_current else simulate(build_runnable(draft).scenario)
 
-    kinds = replayed_part.logged.timeline.kinds_of_work.union(*(each.logged.timeline.kinds_of_work for each in others))
+    kinds = _timed_kinds(replayed_part, companions)
     evidence = gather([main, *others], frozenset(name for kind in kinds for name in COSTS_OF[kind]), bool(witnesses))
     assumed = [*main.assumptions, *_shared_with(main, companions, estimate), *assumptions(main, evidence)]
     warnings = [*log.warnings, *main.warnings, *open_questions(evidence)]
@@ -85,6 +85,12 @@ def fit_scenario(log: GcLog, hints: LogHints) -> Fit:
 def _affordable(subject: Subject) -> Subject:
     is_long = (subject.logged.summary.pauses or 0) > _LONGEST_REPLAY_PAUSES
     return subject.opening(_LONGEST_REPLAY_PAUSES) if is_long else subject
+
+
+def _timed_kinds(main: Subject, companions: Sequence[Companion]) -> set[str]:
+    return main.logged.timeline.kinds_of_work.union(
+        *(each.subject.logged.timeline.kinds_of_work for each in companions)
+    )
 
 
 class _Replay(NamedTuple):
@@ -99,13 +105,14 @@ def _replays(estimate: Estimate, main: Subject, part: Subject, companions: Seque
     affordable = _REPLAYED_PAUSES // (logged.summary.pauses or 1)
     for count in range(1, min(max(affordable, _FEWEST_REPLAYS), _MOST_REPLAYS) + 1):
         replayed = part.replay(as_draft(estimate, main.draft, hints, until_s))
-        error = replay_error(logged.summary, replayed.summary)
+        error = misfit(logged.summary, replayed.summary)
         yield _Replay(estimate, replayed.summary, error)
         if error < _GOOD_ENOUGH_ERROR and count >= 3:
             return
         estimate = refine(estimate, part, replayed, until_s)
         if count < _FEWEST_REPLAYS:
             estimate = learn_costs(estimate, part, companions)
+        estimate = follow_timed_costs(estimate, _timed_kinds(part, companions), main.settings)
 
 
 def _shared_with(main: Subject, companions: Sequence[Companion], estimate: Estimate) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from sim.events import Event, JvmExited, JvmStarted, Pause, PhaseEnded
-from sim.fit.timeline import Sighting, Timeline, UnitPrices
+from sim.fit.timeline import USUAL_LOCALITY, Sighting, Timeline, UnitPrices
 from sim.gc.generational.spaces import dead_space_share
 from sim.scenario.ergonomics import given
 from sim.scenario.model import Scenario
@@ -17,7 +17,13 @@ _ASSUMED_COPY_S_PER_BYTE = 2e-3 / MB
 
 def observe_pauses(events: Sequence[Event], settings: Scenario, timeline: Timeline) -> None:
     costs = settings.platform.costs
-    timeline.prices = UnitPrices(costs.copy_object_s, costs.copy_kb_s / KB, costs.vm_roots_s + costs.pause_setup_s)
+    shares_work = settings.gc.collector == "g1" and given(settings.gc.parallel_threads) > 1
+    factor = costs.serial_copying if settings.gc.collector == "serial" else 1 + costs.g1_sharing * shares_work
+    timeline.prices = UnitPrices(
+        factor * USUAL_LOCALITY * costs.copy_object_s,
+        factor * costs.copy_kb_s / KB,
+        costs.vm_roots_s + costs.pause_setup_s,
+    )
     observer = _Observer(settings, timeline)
     for event in events:
         observer.see(event)

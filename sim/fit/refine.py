@@ -4,33 +4,36 @@ The replay is observed exactly as the log was. So whatever the simulation adds b
 for the CPUs, dead data that is copied) is divided out of the estimate, and not counted twice.
 """
 
+import math
 from dataclasses import replace
-from statistics import fmean
+from statistics import fmean, geometric_mean
 
 import numpy as np
 
 from sim.events import Traced, WorkloadPhase
+from sim.fit.copying import MOST_NOISE
 from sim.fit.estimate import Estimate
 from sim.fit.hints import LogHints
 from sim.fit.lifetimes import LEAK
 from sim.fit.observe import Observed, Subject
-from sim.fit.timeline import Timeline
+from sim.fit.timeline import USUAL_LOCALITY, Timeline
 from sim.scenario.model import Scenario
 from sim.scenario.units import KB, MB
 from sim.summary import Summary
 
 # The costs that set the time of each kind of work in a timeline.
 COSTS_OF = {
-    "young": ("copy_object_s", "copy_kb_s", "vm_roots_s"),
+    "young": ("copy_object_s", "copy_kb_s", "vm_roots_s", "g1_roots_s"),
     "mark": ("mark_object_s",),
     "scan": ("scan_object_s",),
     "remark": ("remark_s",),
     "full": ("full_mark_object_s", "compact_object_s"),
     "zgc_mark": ("zgc_marking",),
     "zgc_young_mark": ("zgc_young_marking",),
-    "relocate": ("relocation",),
+    "relocate": ("relocation", "zgc_forwarding_s"),
     "housekeeping": ("housekeeping_s",),
 }
+_TRACING = ("young", "mark", "scan", "full")
 _MAX_COST_FACTOR = 20
 
 
@@ -45,6 +48,12 @@ def replay_error(logged: Summary, replayed: Summary) -> float:
     return sum(errors) / len(pairs) + (replayed.outcome != "ok")
 
 
+def misfit(logged: Summary, replayed: Summary) -> float:
+    """What picks the best of several replays: their error, and a little the length of the longest pauses."""
+    low, high = sorted((each.pause_p95_ms or 0) + 1 for each in (logged, replayed))
+    return replay_error(logged, replayed) + 0.1 * (high / low - 1)
+
+
 def refine(estimate: Estimate, subject: Subject, replayed: Observed, until_s: float | None) -> Estimate:
     """With `until_s`, the replay covered only so much of the log."""
     logged, settings, hints = subject.logged.timeline, subject.settings, subject.hints
@@ -52,6 +61,7 @@ def refine(estimate: Estimate, subject: Subject, replayed: Observed, until_s: fl
         return _scale_survivors(estimate, 0.85, with_leak=True)
     estimate = _match_pace(estimate, replayed, until_s)
     estimate = match_costs(estimate, logged, replayed.timeline, settings, logged.kinds_of_work)
+    estimate = _match_tail(estimate, subject.logged.summary, replayed.summary) if not logged.cycles else estimate
     estimate = _match_survival(estimate, logged, replayed.timeline)
     if logged.cycles and replayed.timeline.cycles:
         estimate = _match_placement(estimate, logged.cycles, replayed.timeline.cycles, settings)
@@ -87,12 +97,36 @@ def match_costs(
     return estimate
 
 
+def follow_timed_costs(estimate: Estimate, timed: set[str], settings: Scenario) -> Estimate:
+    """Tracing that no log timed is as much dearer or cheaper than usual as the tracing that one did."""
+    usual = settings.platform.costs
+    usual_s = {
+        kind: getattr(usual, COSTS_OF[kind][0]) * (USUAL_LOCALITY if kind == "young" else 1) for kind in _TRACING
+    }
+    ratios = [
+        estimate.costs.get(COSTS_OF[kind][0], usual_s[kind]) / usual_s[kind] for kind in _TRACING if kind in timed
+    ]
+    if not ratios or any(kind.startswith("zgc") for kind in timed):  # ZGC's costs are multiples of G1's
+        return estimate
+    ratio = geometric_mean(ratios)
+    untimed = [name for kind in _TRACING[1:] if kind not in timed for name in COSTS_OF[kind]]
+    return replace(estimate, costs=estimate.costs | {name: getattr(usual, name) * ratio for name in untimed})
+
+
 def _scale_cost(estimate: Estimate, name: str, factor: float, max_factor: float, settings: Scenario) -> Estimate:
     """It stays within `max_factor` of the preset's, or of its estimate if that is further off."""
     usual = getattr(settings.platform.costs, name)
     cost = estimate.costs.get(name, usual)
     scaled = min(max(cost * factor, min(cost, usual / max_factor)), max(cost, usual * max_factor))
     return replace(estimate, costs=estimate.costs | {name: scaled})
+
+
+def _match_tail(estimate: Estimate, logged: Summary, replayed: Summary) -> Estimate:
+    """The longest pauses must stand as far above the mean."""
+    wanted, found = (
+        (each.pause_p95_ms or 1) * (each.pauses or 1) / (each.pause_total_ms or 1) for each in (logged, replayed)
+    )
+    return replace(estimate, noise=min(max(estimate.noise + 0.4 * math.log(wanted / found), 0.02), MOST_NOISE))
 
 
 def _match_survival(estimate: Estimate, logged: Timeline, replayed: Timeline) -> Estimate:

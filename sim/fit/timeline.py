@@ -10,6 +10,9 @@ from sim.events import Traced
 from sim.fit.clock import Clock
 from sim.heap.interface import MAX_AGE
 
+USUAL_LOCALITY = 0.45
+"""A program's objects cost this share of `copy_object` to copy: that was measured on objects in shuffled order."""
+
 
 class Sighting(NamedTuple):
     """At one moment, so many bytes were alive of those allocated in a window. Positions count allocated bytes."""

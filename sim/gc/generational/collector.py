@@ -45,9 +45,13 @@ class GenerationalCollector(Collector):
     def after_full(self, cause: str, pause: OpenPause) -> None: ...
 
     @abstractmethod
-    def full_phases(self, result: Compacted, before_bytes: float) -> list[Phase]: ...
+    def full_phases(self, result: Compacted, objects_before: float) -> list[Phase]: ...
 
     def workers(self) -> int:
+        return 1
+
+    @property
+    def copying_factor(self) -> float:
         return 1
 
     def gives_up(self) -> bool:
@@ -132,7 +136,7 @@ class GenerationalCollector(Collector):
         failed = result.failed.objects > 0 or self.tenured_bytes > spaces.old_max_bytes
         cards_s = before[2] / MB * costs.card_table_mb_s + result.cards * costs.card_scan_s
         copy_s = (
-            prices.copy_s(result.copied)
+            prices.copy_s(result.copied) * self.copying_factor
             + prices.failure_s(result)
             + vm.pages.touch(used_bytes + result.copied.size_bytes)
         )
@@ -157,12 +161,16 @@ class GenerationalCollector(Collector):
 
     def full_pause(self, cause: str, leave_dead_space: bool = True) -> Steps[None]:
         vm = self.vm
-        pause, before, used_bytes = OpenPause(self, workers=self.workers()), self._occupancy(), vm.heap.used_bytes
+        pause, before, objects = (
+            OpenPause(self, workers=self.workers()),
+            self._occupancy(),
+            vm.heap.population().objects,
+        )
         self.full_pauses += 1
         leave_dead_space &= self.full_pauses % self.compacts_fully_every > 0
         result = vm.heap.compact(1, dead_space_share(vm.scenario) * self.spaces.old_bytes * leave_dead_space)
         yield from pause.work(
-            Phase("Roots", vm.prices.full_roots_s, parallel=False), *self.full_phases(result, used_bytes)
+            Phase("Roots", vm.prices.full_roots_s, parallel=False), *self.full_phases(result, objects)
         )
         self.after_full(cause, pause)
         self._cover_old()

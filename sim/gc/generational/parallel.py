@@ -41,7 +41,7 @@ class Parallel(GenerationalCollector):
         if not (safe and (yield from self.young_pause())):
             yield from self.full_pause(ALLOCATION_FAILURE if jdk == 25 else "Ergonomics")
 
-    def full_phases(self, result: Compacted, before_bytes: float) -> list[Phase]:
+    def full_phases(self, result: Compacted, objects_before: float) -> list[Phase]:
         prices = self.vm.prices
         return [Phase("Marking Phase", prices.full_mark_s(result)), Phase("Compaction Phase", prices.compact_s(result))]
 

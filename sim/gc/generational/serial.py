@@ -14,6 +14,7 @@ from sim.scenario.units import KB, MB
 
 _YOUNG_BYTES_PER_THREAD = 5320
 _LEAST_OLD_FREE_BYTES = 10_000
+_USUAL_OBJECTS_PER_MB = MB / 56
 
 
 class Serial(GenerationalCollector):
@@ -45,11 +46,15 @@ class Serial(GenerationalCollector):
             pause.close("Young", cause=ALLOCATION_FAILURE)
         yield from self.full_pause(ALLOCATION_FAILURE)
 
-    def full_phases(self, result: Compacted, before_bytes: float) -> list[Phase]:
+    @property
+    def copying_factor(self) -> float:
+        return self.vm.prices.costs.serial_copying
+
+    def full_phases(self, result: Compacted, objects_before: float) -> list[Phase]:
         prices = self.vm.prices
         compact_s, walk_s = (
             prices.compact_s(result),
-            (before_bytes - result.live.size_bytes) / MB * prices.costs.walk_mb_s,
+            (objects_before - result.live.objects) / _USUAL_OBJECTS_PER_MB * prices.costs.walk_mb_s,
         )
         return [
             Phase("Mark live objects", prices.full_mark_s(result)),

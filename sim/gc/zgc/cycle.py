@@ -15,6 +15,8 @@ from sim.heap.interface import Marking, RegionIds, Relocated
 from sim.machine.safepoint import Result, Steps
 
 _STEPS = 4  # per long phase: between them workers can be added, and relocated pages are freed
+_SET_UP_SHARE = 0.3  # of the forwarding tables' cost
+_HANDSHAKES = 2
 _FRAGMENTATION_LIMITS = {None: 0.25, "young": 0.25, "old": 0.05}
 
 
@@ -61,9 +63,10 @@ class Cycle:
             self._collector.announce_room()
             self.garbage_bytes = self.reclaimed_bytes + float((census.used_bytes - census.live_bytes).sum())
             self._ids, self._page_live_bytes = relocation_set(census, _FRAGMENTATION_LIMITS[self._generation])
-            yield from self.phases.work(
-                Phase("Select", costs.housekeeping_s + len(census.ids) * costs.region_s, parallel=False)
-            )
+            moving_objects = work.objects * float(self._page_live_bytes.sum()) / max(work.size_bytes, 1)
+            tables_s = _SET_UP_SHARE * moving_objects * costs.zgc_forwarding_s
+            select_s = _HANDSHAKES * costs.housekeeping_s + len(census.ids) * costs.region_s + tables_s
+            yield from self.phases.work(Phase("Select", select_s, parallel=False))
 
     def _freeing(self, action: Callable[[], Result]) -> Result:
         self._collector.catch_up()
@@ -83,7 +86,8 @@ class Cycle:
     def relocate(self) -> Steps[None]:
         """The sparsest pages go first, so most of the memory comes back early."""
         collector = self._collector
-        total_bytes, total_s = collector.pending_bytes[self], self._vm.prices.relocate_s(self._relocated.copied)
+        prices, copied, total_bytes = self._vm.prices, self._relocated.copied, collector.pending_bytes[self]
+        total_s = prices.relocate_s(copied) + (1 - _SET_UP_SHARE) * copied.objects * prices.costs.zgc_forwarding_s
         parts = np.array_split(self._page_live_bytes + 1, _STEPS) if len(self._ids) else []
         with self.phases.named("Concurrent Relocate"):
             for part in parts:

@@ -40,6 +40,12 @@ class GcCosts(Section):
     """Copying one object in a pause, apart from its bytes."""
     copy_kb_s: Duration
     """Copying 1k of data."""
+    serial_copying: Factor
+    """Serial's copying, which goes breadth first and so misses the cache more, over `copy_object` and `copy_kb`."""
+    g1_sharing: Share
+    """What G1's copying costs more once several workers share it: stealing, termination and per-worker buffers."""
+    g1_roots_s: Duration
+    """What only G1 scans in every young pause: the code roots and remembered sets of its regions."""
     failed_object_s: Duration
     """Restoring one object that found no room to be copied to."""
     preserved_mark_s: Duration
@@ -63,7 +69,7 @@ class GcCosts(Section):
     card_table_mb_s: Duration
     """Looking through the card table of 1m of old generation, under Serial and Parallel."""
     walk_mb_s: Duration
-    """Stepping over the dead objects in 1m of heap, in Serial's full collection."""
+    """Stepping over 1m of dead 56-byte objects, in Serial's full collection."""
     brief_pause_s: Duration
     """A pause that only changes the phase of a concurrent collector."""
     housekeeping_s: Duration
@@ -74,6 +80,8 @@ class GcCosts(Section):
     """The same in the young generation, whose live objects are scattered among dead ones."""
     relocation: Factor
     """Copying one object in address order beside the application, over `copy_object`."""
+    zgc_forwarding_s: Duration
+    """Setting up, filling and probing a forwarding table, for each object that ZGC relocates."""
     slot_read_s: Duration
     """Reading the next word of a table."""
     atomic_add_s: Duration
