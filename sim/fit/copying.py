@@ -36,7 +36,7 @@ def fit_copying(timeline: Timeline, survivors: Survivors, edges_bytes: Floats) -
     # Unknowns are multiples of the usual fixed time and of the mean cost per byte, each drawn weakly toward 1.
     columns = np.column_stack((np.full(len(worker_s), usual_fixed_s), by_class * mean_byte_s))
     weights = 1 / (0.25 * np.sqrt(worker_s * np.median(worker_s)))
-    pulls = np.array([0.2] + [1.0] * by_class.shape[1])
+    pulls = np.array([1.5] + [1.0] * by_class.shape[1])
     multiples, _ = nnls(
         np.vstack((columns * weights[:, None], np.diag(pulls))), np.concatenate((worker_s * weights, pulls))
     )

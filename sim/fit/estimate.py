@@ -23,7 +23,7 @@ from sim.scenario.units import KB, SizeRange
 _SHORT_LIVED_BYTES = 32 * KB  # assumed: the rest dies within so much allocation, which no log can resolve
 _LOADING_LEAK_SHARE = 0.25
 _LONGEST_START_UP_S = 300
-_BARE_REMARK_S, _REMARK_S_PER_METHOD = 0.3e-3, 1e-6  # unloading visits all code; as in the recordings
+_BARE_REMARK_S, _REMARK_S_PER_METHOD = 0.3e-3, 0.7e-6  # unloading visits all code; as in the recordings
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ _KINDS_OF_WORK = {
     "Concurrent Relocate": "relocate",
     "Concurrent marking": "mark",
     "Concurrent evacuation": "relocate",
-    "Concurrent update references": "scan",
+    "Concurrent update references": "update",
 }
 _NEW_SHARE_OF_COPIES = 0.6  # assumed
 _TIME_SLACK_S = 0.002
@@ -25,7 +25,7 @@ def observe_cycles(events: Sequence[Event], settings: Scenario, timeline: Timeli
     if settings.gc.generational:
         timeline.prices = UnitPrices(costs.mark_object_s * costs.zgc_young_marking, 0, costs.vm_roots_s)
     else:
-        factor = costs.zgc_marking if settings.gc.collector == "zgc" else 1
+        factor = costs.zgc_marking if settings.gc.collector == "zgc" else costs.shenandoah_marking
         timeline.prices = UnitPrices(costs.mark_object_s * factor, 0, costs.mark_roots_s)
     observer = _Observer(timeline, given(settings.gc.concurrent_threads))
     for event in events:

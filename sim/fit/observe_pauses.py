@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from sim.events import Event, JvmExited, JvmStarted, Pause, PhaseEnded
+from sim.fit.tenuring import Tenuring
 from sim.fit.timeline import USUAL_LOCALITY, Sighting, Timeline, UnitPrices
 from sim.gc.generational.spaces import dead_space_share
 from sim.scenario.ergonomics import given
@@ -17,8 +18,8 @@ _ASSUMED_COPY_S_PER_BYTE = 2e-3 / MB
 
 def observe_pauses(events: Sequence[Event], settings: Scenario, timeline: Timeline) -> None:
     costs = settings.platform.costs
-    shares_work = settings.gc.collector == "g1" and given(settings.gc.parallel_threads) > 1
-    factor = costs.serial_copying if settings.gc.collector == "serial" else 1 + costs.g1_sharing * shares_work
+    shares_work = (settings.gc.parallel_threads or 1) > 1
+    factor = costs.serial_copying if settings.gc.collector == "serial" else 1 + costs.copy_sharing * shares_work
     timeline.prices = UnitPrices(
         factor * USUAL_LOCALITY * costs.copy_object_s,
         factor * costs.copy_kb_s / KB,
@@ -37,6 +38,7 @@ class _Observer:
         self._waste_bytes = given(settings.heap.max_bytes) * (settings.gc.heap_waste_percent or 0) / 100
         self._dead_share = dead_space_share(settings)
         self.timeline = timeline
+        self._tenuring = Tenuring(settings)
         self._after_bytes = self._large_after_bytes = 0.0
         self._freed_by_remark_bytes = 0.0
         self._kept_share = self._promoted_share = 0.0
@@ -99,6 +101,7 @@ class _Observer:
                 self._see_plain_young(pause, small_bytes, kept_bytes, small_after_bytes)
             else:
                 self._see_old_collected(pause, small_bytes, kept_bytes, small_after_bytes)
+        self._tenuring.see(pause)
         self._freed_by_remark_bytes = 0.0
         self._after_bytes, self._large_after_bytes = after_bytes, large_after_bytes
 
@@ -115,7 +118,10 @@ class _Observer:
             survivor_bytes = min(
                 max(0.0, worker_s / _ASSUMED_COPY_S_PER_BYTE - promoted_bytes), small_bytes / 8, after_bytes
             )
-        sighting = timeline.add_young_collection(survivor_bytes, promoted_bytes, max(self._region_bytes, MB / 4) / 2)
+        error_bytes = max(self._region_bytes, MB / 4) / 2
+        if self._tenuring.keeps_only_eden(pause):
+            timeline.small.append(timeline.last_interval(survivor_bytes, error_bytes))
+        sighting = timeline.add_young_collection(survivor_bytes, promoted_bytes, error_bytes, self._tenuring.threshold)
         timeline.small.append(sighting)
         timeline.timed.append((sighting, worker_s))
         timeline.work["young"].append((pause.duration_s, 1))

@@ -6,7 +6,7 @@ for the CPUs, dead data that is copied) is divided out of the estimate, and not 
 
 import math
 from dataclasses import replace
-from statistics import fmean, geometric_mean
+from statistics import fmean
 
 import numpy as np
 
@@ -26,6 +26,7 @@ COSTS_OF = {
     "young": ("copy_object_s", "copy_kb_s", "vm_roots_s", "g1_roots_s"),
     "mark": ("mark_object_s",),
     "scan": ("scan_object_s",),
+    "update": ("update_object_s",),
     "remark": ("remark_s",),
     "full": ("full_mark_object_s", "compact_object_s"),
     "zgc_mark": ("zgc_marking",),
@@ -33,8 +34,10 @@ COSTS_OF = {
     "relocate": ("relocation", "zgc_forwarding_s"),
     "housekeeping": ("housekeeping_s",),
 }
-_TRACING = ("young", "mark", "scan", "full")
+# Which kinds of tracing one that no log timed is like. The first that was timed leads.
+_LEADERS = {"mark": ("young",), "scan": ("mark", "young"), "update": ("mark", "young"), "full": ("young",)}
 _MAX_COST_FACTOR = 20
+_COMPILERS_SPARE = 0.5  # of their time
 
 
 def replay_error(logged: Summary, replayed: Summary) -> float:
@@ -99,18 +102,13 @@ def match_costs(
 
 def follow_timed_costs(estimate: Estimate, timed: set[str], settings: Scenario) -> Estimate:
     """Tracing that no log timed is as much dearer or cheaper than usual as the tracing that one did."""
-    usual = settings.platform.costs
-    usual_s = {
-        kind: getattr(usual, COSTS_OF[kind][0]) * (USUAL_LOCALITY if kind == "young" else 1) for kind in _TRACING
-    }
-    ratios = [
-        estimate.costs.get(COSTS_OF[kind][0], usual_s[kind]) / usual_s[kind] for kind in _TRACING if kind in timed
-    ]
-    if not ratios or any(kind.startswith("zgc") for kind in timed):  # ZGC's costs are multiples of G1's
-        return estimate
-    ratio = geometric_mean(ratios)
-    untimed = [name for kind in _TRACING[1:] if kind not in timed for name in COSTS_OF[kind]]
-    return replace(estimate, costs=estimate.costs | {name: getattr(usual, name) * ratio for name in untimed})
+    usual, costs = settings.platform.costs, dict(estimate.costs)
+    for kind, leaders in _LEADERS.items():
+        if kind not in timed and (leader := next((each for each in leaders if each in timed), None)):
+            leading = COSTS_OF[leader][0]
+            usual_s = getattr(usual, leading) * (USUAL_LOCALITY if leader == "young" else 1)
+            costs |= {name: getattr(usual, name) * costs.get(leading, usual_s) / usual_s for name in COSTS_OF[kind]}
+    return replace(estimate, costs=costs)
 
 
 def _scale_cost(estimate: Estimate, name: str, factor: float, max_factor: float, settings: Scenario) -> Estimate:
@@ -174,7 +172,8 @@ def _match_placement(estimate: Estimate, logged: list[Traced], replayed: list[Tr
 
 
 def _match_cpu(estimate: Estimate, replayed: Summary, settings: Scenario, hints: LogHints) -> Estimate:
-    """The application takes the CPU time that is missing, if it can; else the compilers do."""
+    """A service takes the CPU time that is missing, unless its requests are known. A batch leaves it to the compilers
+    first, since its threads are most likely busy."""
     mutator_s, gc_s, compiler_s = (
         cpu_s or 0 for cpu_s in (replayed.mutator_cpu_s, replayed.gc_cpu_s, replayed.compiler_cpu_s)
     )
@@ -182,7 +181,8 @@ def _match_cpu(estimate: Estimate, replayed: Summary, settings: Scenario, hints:
     busy_cores = estimate.busy_cores
     if mutator_s and not hints.request_cores:
         most_cores = min(estimate.threads, settings.platform.cpus) * (1 if hints.mode == "batch" else 0.8)
-        busy_cores = min(max(busy_cores * (1 + missing_s / mutator_s), busy_cores / 2, 0.001), most_cores)
+        own_s = missing_s + _COMPILERS_SPARE * compiler_s * (hints.mode == "batch")
+        busy_cores = min(max(busy_cores * (1 + own_s / mutator_s), busy_cores / 2, 0.001), most_cores)
         missing_s -= mutator_s * (busy_cores / estimate.busy_cores - 1)
     if compiler_s and abs(missing_s) > 0.05 * compiler_s:
         estimate = _scale_cost(estimate, "c2_bytecode_s", 1 + missing_s / compiler_s, 3, settings)

@@ -9,7 +9,8 @@ from sim.scenario.units import KB, MB, format_byte_rate, format_duration, format
 
 # Assumed: methods that run, by the metaspace that their classes take beyond the shared archive.
 # A large program's further methods are too cold to matter.
-_BASE_METHODS, _METHODS_PER_KB, _MOST_METHODS = 200, 0.7, 8000
+_BASE_METHODS, _METHODS_PER_KB, _MOST_METHODS = 100, 0.7, 8000
+_BARE_METASPACE_BYTES = 350 * KB
 _THRESHOLD_GROWTH = 1 / 0.6
 _BEYOND_THRESHOLD = 1.3  # well past one threshold, and short of the next
 
@@ -29,7 +30,12 @@ def class_loading(events: Sequence[Event], settings: Scenario) -> dict[str, Any]
     metaspace_bytes = max((getattr(event, "metaspace_bytes", None) or 0 for event in events), default=0)
     keys: dict[str, Any] = {}
     if metaspace_bytes:
-        keys["methods"] = {"count": min(round(_BASE_METHODS + _METHODS_PER_KB * metaspace_bytes / KB), _MOST_METHODS)}
+        keys["methods"] = {
+            "count": min(
+                round(_BASE_METHODS + _METHODS_PER_KB * max(0, metaspace_bytes - _BARE_METASPACE_BYTES) / KB),
+                _MOST_METHODS,
+            )
+        }
     if times_s := times_of_cause_s(events, "Metadata GC"):
         keys["classes"] = _classes(times_s, metaspace_bytes, settings.heap.metaspace_threshold_bytes)
     return keys

@@ -10,7 +10,7 @@ from sim.events import Traced
 from sim.fit.clock import Clock
 from sim.heap.interface import MAX_AGE
 
-USUAL_LOCALITY = 0.45
+USUAL_LOCALITY = 0.35
 """A program's objects cost this share of `copy_object` to copy: that was measured on objects in shuffled order."""
 
 
@@ -86,17 +86,23 @@ class Timeline:
         large_share = sum(each.large_bytes for each in recent) / max(sum(each.size_bytes for each in recent), 1)
         self.add_interval(end_s, size_bytes * (1 - large_share), size_bytes * large_share)
 
-    def add_young_collection(self, survivor_bytes: float, promoted_bytes: float, error_bytes: float) -> Sighting:
+    def add_young_collection(
+        self, survivor_bytes: float, promoted_bytes: float, error_bytes: float, max_age: int = MAX_AGE
+    ) -> Sighting:
         live_bytes = survivor_bytes + promoted_bytes
         sighting = Sighting(self.at_bytes, self._young_since_bytes, self.at_bytes, live_bytes, error_bytes)
-        self.promote(promoted_bytes / live_bytes if live_bytes else 1)
+        self.promote(promoted_bytes / live_bytes if live_bytes else 1, max_age)
         return sighting
 
-    def promote(self, share: float) -> None:
+    def promote(self, share: float, max_age: int = MAX_AGE) -> None:
         """The oldest go first, so promotion moves the start of the young generation's window up by its share."""
-        longest_bytes = sum(each.size_bytes for each in self.intervals[-MAX_AGE:])
+        longest_bytes = sum(each.size_bytes for each in self.intervals[max(0, len(self.intervals) - max_age) :])
         window_bytes = min((self.at_bytes - self._young_since_bytes) * (1 - share), longest_bytes)
         self._young_since_bytes = self.at_bytes - window_bytes
+
+    def last_interval(self, live_bytes: float, error_bytes: float) -> Sighting:
+        since_bytes = self.at_bytes - self.intervals[-1].size_bytes
+        return Sighting(self.at_bytes, since_bytes, self.at_bytes, live_bytes, error_bytes)
 
     def whole_heap(self, live_bytes: float, error_bytes: float) -> Sighting:
         return Sighting(self.at_bytes, 0, self.at_bytes, live_bytes, error_bytes, whole=True)

@@ -97,13 +97,15 @@ class G1(Collector):
 
     def _young_pause(self, cause: str) -> Steps[None]:
         vm, policy = self.vm, self._policy
-        pause = OpenPause(self, workers=self._pause_workers())
+        pause = OpenPause(self, workers=(workers := self._pause_workers()))
         kind, before, mutator_s = policy.next_kind, Occupancy.of(vm.heap), vm.env.now - self._last_pause_end_s
         order = policy.order(before, mutator_s)
         used_bytes = vm.heap.used_bytes
         result = vm.heap.evacuate(order)
         touch_s = vm.pages.touch(used_bytes + result.copied.size_bytes)
-        sample = yield from self._copy(pause, result, touch_s, before.eden + before.survivor, len(order.old_regions))
+        sample = yield from self._copy(
+            pause, workers, result, touch_s, before.eden + before.survivor, len(order.old_regions)
+        )
         policy.learn(result, sample, mutator_s, pause.duration_s)
         policy.after_young_pause()
         self._last_pause_end_s = vm.env.now
@@ -122,13 +124,13 @@ class G1(Collector):
             self._cycle = MarkCycle(self, policy, self._pause_workers, None if undo else result.survivors)
 
     def _copy(
-        self, pause: OpenPause, result: Evacuated, touch_s: float, young_regions: int, old_regions: int
+        self, pause: OpenPause, workers: int, result: Evacuated, touch_s: float, young_regions: int, old_regions: int
     ) -> Steps[PauseSample]:
         """The workers' part of a young pause, and what G1 measures of it."""
         prices, costs = self.vm.prices, self.vm.prices.costs
         regions = young_regions + old_regions
         card_s = result.cards * costs.card_scan_s
-        copy_s = prices.copy_s(result.copied) * (1 + costs.g1_sharing * (self._pause_workers() > 1)) + touch_s
+        copy_s = prices.copy_s(result.copied) * (1 + costs.copy_sharing * (workers > 1)) + touch_s
         failed_s = prices.failure_s(result) / 2
         evacuate_s = costs.vm_roots_s + costs.g1_roots_s + prices.thread_roots_s + 0.8 * card_s + copy_s + failed_s
         post_s = regions * costs.region_s + failed_s + prices.weak_roots_s
@@ -156,10 +158,10 @@ class G1(Collector):
         vm, prices, costs = self.vm, self.vm.prices, self.vm.prices.costs
         pause, before = OpenPause(self, workers=self._pause_workers()), Occupancy.of(vm.heap)
         result = vm.heap.compact(skip_denser_than)
-        compact_s = prices.compact_s(result)
+        compact_s = prices.compact_s(result) * costs.g1_full_collection
         yield from pause.work(
             Phase("Roots", prices.full_roots_s, parallel=False),
-            Phase("Mark live objects", prices.full_mark_s(result)),
+            Phase("Mark live objects", prices.full_mark_s(result) * costs.g1_full_collection),
             Phase("Prepare compaction", 0.2 * compact_s + before.total * costs.region_s),
             Phase("Adjust pointers", 0.55 * compact_s),
             Phase("Compact heap", 0.25 * compact_s),

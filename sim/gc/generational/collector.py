@@ -51,8 +51,8 @@ class GenerationalCollector(Collector):
         return 1
 
     @property
-    def copying_factor(self) -> float:
-        return 1
+    @abstractmethod
+    def copying_factor(self) -> float: ...
 
     def gives_up(self) -> bool:
         return False

@@ -34,6 +34,10 @@ class Parallel(GenerationalCollector):
     def workers(self) -> int:
         return self._workers.choose(self.committed_bytes)
 
+    @property
+    def copying_factor(self) -> float:
+        return 1 + self.vm.prices.costs.copy_sharing * (self.vm.scenario.gc.parallel_threads != 1)
+
     def collect(self) -> Steps[None]:
         jdk = self.vm.scenario.jdk
         # JDK 17 collects in full before it lets the old generation grow.
@@ -43,7 +47,8 @@ class Parallel(GenerationalCollector):
 
     def full_phases(self, result: Compacted, objects_before: float) -> list[Phase]:
         prices = self.vm.prices
-        return [Phase("Marking Phase", prices.full_mark_s(result)), Phase("Compaction Phase", prices.compact_s(result))]
+        mark_s = prices.full_mark_s(result) * prices.costs.parallel_full_marking
+        return [Phase("Marking Phase", mark_s), Phase("Compaction Phase", prices.compact_s(result))]
 
     def after_young(self, result: Evacuated, pause: OpenPause) -> None:
         survived_bytes = self.vm.heap.survivor_bytes

@@ -56,7 +56,8 @@ class Cycle:
         self._marking = collector.heap.begin_marking()
         self._live = self._marking.step(float("inf"))
         collector.activity = "marking"
-        mark_s = prices.costs.mark_roots_s + prices.thread_roots_s + prices.weak_roots_s + prices.mark_s(self._live)
+        mark_s = prices.costs.mark_roots_s + prices.thread_roots_s + prices.weak_roots_s
+        mark_s += prices.mark_s(self._live) * prices.costs.shenandoah_marking
         # A worker reports a region's live bytes only as its count overflows, so of small regions not at all.
         unreported = (
             _COUNT_OVERFLOW_BYTES
@@ -86,7 +87,7 @@ class Cycle:
                 Task("Evacuation", prices.relocate_s(self._copied), self.collection_set_bytes),
                 Task(
                     "Update Refs",
-                    self._live.objects * prices.costs.scan_object_s,
+                    self._live.objects * prices.costs.update_object_s,
                     collector.used_bytes - self.collection_set_bytes,
                 ),
             ]

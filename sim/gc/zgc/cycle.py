@@ -45,7 +45,10 @@ class Cycle:
         self.live_bytes = work.size_bytes
         mark_s = prices.mark_s(work, costs.mark_object_s * (costs.zgc_young_marking if young else costs.zgc_marking))
         mark_s += (
-            extra_s + prices.thread_roots_s + prices.weak_roots_s + (costs.vm_roots_s if young else costs.mark_roots_s)
+            extra_s
+            + prices.thread_roots_s
+            + prices.weak_roots_s
+            + (costs.vm_roots_s + costs.remark_s if young else costs.mark_roots_s)
         )
         with self.phases.named("Concurrent Mark"):
             for _ in range(_STEPS):

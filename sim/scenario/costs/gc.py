@@ -42,8 +42,8 @@ class GcCosts(Section):
     """Copying 1k of data."""
     serial_copying: Factor
     """Serial's copying, which goes breadth first and so misses the cache more, over `copy_object` and `copy_kb`."""
-    g1_sharing: Share
-    """What G1's copying costs more once several workers share it: stealing, termination and per-worker buffers."""
+    copy_sharing: Share
+    """What copying in a pause costs more once several workers share it: stealing, termination and per-worker buffers."""
     g1_roots_s: Duration
     """What only G1 scans in every young pause: the code roots and remembered sets of its regions."""
     failed_object_s: Duration
@@ -59,7 +59,9 @@ class GcCosts(Section):
     remark_s: Duration
     """Reference processing and class unloading at the end of marking."""
     scan_object_s: Duration
-    """Scanning one live object in address order, to rebuild remembered sets or update references."""
+    """Scanning one live object in address order, to rebuild G1's remembered sets."""
+    update_object_s: Duration
+    """Updating the references of one live object, after Shenandoah has evacuated."""
     bitmap_mb_s: Duration
     """Clearing the mark bitmap of 1m of heap."""
     full_mark_object_s: Duration
@@ -74,6 +76,12 @@ class GcCosts(Section):
     """A pause that only changes the phase of a concurrent collector."""
     housekeeping_s: Duration
     """Serial work in each cycle of ZGC or Shenandoah: handshakes with every thread, weak roots, statistics."""
+    shenandoah_marking: Factor
+    """Shenandoah's marking, which also counts each region's live data, over `mark_object`."""
+    parallel_full_marking: Factor
+    """Parallel's marking, which also builds its summary of the heap, over `full_mark_object`."""
+    g1_full_collection: Factor
+    """G1's full collection, region by region, over `full_mark_object` and `compact_object`."""
     zgc_marking: Factor
     """ZGC's marking, which also heals pointers, over `mark_object`."""
     zgc_young_marking: Factor

@@ -10,8 +10,8 @@ linux-x64:
   card_scan: {value: 200ns, assumed: two cache misses}
   copy_object: {value: 150ns, measured: validation/measure_costs.py}
   copy_kb: {value: 315ns, measured: validation/measure_costs.py}
-  serial_copying: {value: 1.35, measured: validation/phase_times.py}
-  g1_sharing: {value: 0.3, measured: validation/phase_times.py}
+  serial_copying: {value: 1.55, measured: validation/phase_times.py}
+  copy_sharing: {value: 0.3, measured: validation/phase_times.py}
   g1_roots: {value: 100us, assumed: a few dozen compiled methods point into the young generation}
   failed_object: {value: 80ns, assumed: a cache miss on the header}
   preserved_mark: {value: 80ns, assumed: a push and a pop and a scattered write that misses the cache}
@@ -28,8 +28,12 @@ linux-x64:
   walk_mb: {value: 200us, assumed: about 10ns per dead object}
   brief_pause: {value: 20us, assumed: about what the recorded ZGC pauses take}
   housekeeping: {value: 2.5ms, assumed: about what the recorded cycles spend outside their long phases}
-  zgc_marking: {value: 1.7, measured: validation/phase_times.py}
-  zgc_young_marking: {value: 1.8, measured: validation/phase_times.py}
+  update_object: {value: 50ns, measured: validation/phase_times.py}
+  shenandoah_marking: {value: 1.2, measured: validation/phase_times.py}
+  parallel_full_marking: {value: 1.6, measured: validation/phase_times.py}
+  g1_full_collection: {value: 1.4, measured: validation/phase_times.py}
+  zgc_marking: {value: 2.4, measured: validation/phase_times.py}
+  zgc_young_marking: {value: 2.2, measured: validation/phase_times.py}
   relocation: {value: 0.5, assumed: a walk in address order misses the cache half as often}
   zgc_forwarding: {value: 45ns, measured: validation/phase_times.py}
   slot_read: {value: 0.5ns, assumed: memory read in order at 16 GB/s}

@@ -1,0 +1,40 @@
+"""Parallel's tenuring threshold, which its log omits and its rules give."""
+
+from sim.events import Pause
+from sim.heap.interface import MAX_AGE
+from sim.scenario.model import Scenario
+
+_FIRST_THRESHOLD, _PAUSES_UNTIL_ADAPTIVE = 7, 5
+_FULL_SURVIVOR = 0.97
+_MEMORY = 0.95  # per pause, of what each kind of collection has cost
+
+
+class Tenuring:
+    """It falls while young pauses cost more than full ones, which is the usual case, and ends at 1."""
+
+    def __init__(self, settings: Scenario) -> None:
+        self._adapts = settings.gc.collector == "parallel" and bool(settings.gc.adaptive_size)
+        self.threshold = (1 if settings.jit.warm else _FIRST_THRESHOLD) if self._adapts else MAX_AGE
+        self._young_pauses = 0
+        self._young_s = self._full_s = 0.0
+
+    def keeps_only_eden(self, pause: Pause) -> bool:
+        """The survivor space holds all that survived of eden, and nothing older."""
+        return self.threshold == 1 and pause.survivor is not None and not _overflowed(pause)
+
+    def see(self, pause: Pause) -> None:
+        if not self._adapts:
+            return
+        if pause.name == "Full":
+            self._full_s += pause.duration_s
+            return
+        self._young_pauses += 1
+        self._young_s, self._full_s = _MEMORY * self._young_s + pause.duration_s, _MEMORY * self._full_s
+        if self._young_pauses > _PAUSES_UNTIL_ADAPTIVE:
+            falls = self._young_s > self._full_s or _overflowed(pause)
+            self.threshold = min(max(self.threshold + (-1 if falls else 1), 1), MAX_AGE)
+
+
+def _overflowed(pause: Pause) -> bool:
+    space = pause.survivor
+    return bool(space and space.capacity_bytes and space.after_bytes >= _FULL_SURVIVOR * space.capacity_bytes)
