@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from statistics import NormalDist
 
 from sim.fit.evidence import Evidence
-from sim.fit.refine import COSTS_OF
+from sim.fit.refine_costs import COSTS_OF
 from sim.scenario.model import Scenario
 from sim.scenario.platform import Platform
 from sim.scenario.workload import Lifetime, Workload

@@ -23,6 +23,7 @@ def as_draft(estimate: Estimate, settings: Draft, hints: LogHints, until_s: floa
     logged_s = until_s or estimate.phases.wall_s.sum()
     data["duration"] = _time(_scheduled_s(estimate, logged_s) if hints.mode == "batch" else logged_s, 5)
     data["workload"] = _workload(estimate, hints, cores=min(estimate.threads, platform["cpus"]))
+    data["heap"] = {key: value for key, value in data["heap"].items() if value is not None}
     platform["noise"] = _rounded(estimate.noise, 2)
     for name, cost in estimate.costs.items():
         written = _time(cost, 3) if name.endswith("_s") else _rounded(cost, 3)

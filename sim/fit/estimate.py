@@ -23,6 +23,7 @@ from sim.scenario.units import KB, SizeRange
 _SHORT_LIVED_BYTES = 32 * KB  # assumed: the rest dies within so much allocation, which no log can resolve
 _LOADING_LEAK_SHARE = 0.25
 _LONGEST_START_UP_S = 300
+_EVEN_TRAFFIC = 1.6
 _BARE_REMARK_S, _REMARK_S_PER_METHOD = 0.3e-3, 0.7e-6  # unloading visits all code; as in the recordings
 
 
@@ -68,10 +69,11 @@ def estimate_workload(timeline: Timeline, settings: Scenario, hints: LogHints, e
     loading = class_loading(events, settings)
     threads = hints.threads or settings.platform.cpus
     cores = min(threads, settings.platform.cpus)
-    usual_cores = cores if hints.mode == "batch" else cores / 2
     fixed_work = np.full(len(phases.wall_s), hints.mode == "batch")
     if not settings.jit.warm:
         fixed_work |= _start_up(phases, small.shares.get(LEAK))
+    usual_cores = cores if hints.mode == "batch" else cores / 2 / _peak_over_mean(phases, ~fixed_work)
+    is_even = hints.mode == "service" and _peak_over_mean(phases, ~fixed_work) < _EVEN_TRAFFIC
     return Estimate(
         phases=phases,
         classes=classes,
@@ -84,9 +86,17 @@ def estimate_workload(timeline: Timeline, settings: Scenario, hints: LogHints, e
         costs=_first_costs(copying, timeline, settings, loading),
         noise=copying.noise if copying else settings.platform.noise,
         system_gcs_s=times_of_cause_s(events, "System.gc"),
-        # What a service drops at a fixed age is most likely under a time to live.
-        wall_clock_kinds=frozenset(["age"] if hints.mode == "service" else []),
+        # What a service drops at a fixed age is most likely under a time to live. Lifetimes are fitted in bytes
+        # allocated, though, and those stand for a time only while the traffic is even.
+        wall_clock_kinds=frozenset(["age"] if is_even else []),
     )
+
+
+def _peak_over_mean(phases: Phases, paced: NDArray[np.bool_]) -> float:
+    """The fastest that a service allocated between its pauses, over its mean rate."""
+    size_bytes, wall_s = phases.size_bytes[paced], phases.wall_s[paced]
+    peak = np.max((size_bytes / phases.running_s[paced])[wall_s >= 0.02 * wall_s.sum()])
+    return max(1.0, float(peak * wall_s.sum() / max(size_bytes.sum(), 1)))
 
 
 def inflation(settings: Scenario, sizes: SizeRange | None = None) -> float:

@@ -42,7 +42,7 @@ def assumptions(main: Subject, evidence: Evidence) -> list[str]:
     conditions = {
         "a service, whose allocation rate stays as logged (--mode)": is_service,
         f"{main.settings.platform.cpus} application thread(s) (--threads)": not hints.threads,
-        f"the application keeps {'half' if is_service else 'all'} of its cores busy (--process-cpu)": not (
+        f"the application keeps {'half' if is_service else 'all'} of its cores busy at its peak (--process-cpu)": not (
             hints.process_cpu or hints.request_cores
         ),
         "latency is only the delay that the JVM adds (--request-rate, --service-time)": (

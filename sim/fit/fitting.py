@@ -1,16 +1,17 @@
 """Fitting is estimation, then replay: simulate the logged settings, correct the estimate, and keep the best."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from sim.fit.drafting import as_draft
 from sim.fit.estimate import Estimate, estimate_workload
 from sim.fit.evidence import Evidence, assumptions, gather, open_questions
 from sim.fit.hints import LogHints
 from sim.fit.observe import Subject, study
-from sim.fit.pooling import Companion, at_other_loads, choose_clock, companion, learn_costs, pooled
-from sim.fit.refine import COSTS_OF, follow_timed_costs, misfit, refine, replay_error
+from sim.fit.pooling import Companion, at_other_loads, choose_clock, companion, pooled, timed_kinds
+from sim.fit.refine import replay_error
+from sim.fit.refine_costs import COSTS_OF
+from sim.fit.replays import affordable, closest_replay
 from sim.fit.runs import logged_runs
 from sim.gclog.reader import GcLog
 from sim.scenario.draft import Draft
@@ -20,10 +21,6 @@ from sim.simulation import build_runnable, simulate
 from sim.summary import Summary
 
 POOR_REPLAY_ERROR = 0.25
-_GOOD_ENOUGH_ERROR = 0.02
-_MOST_REPLAYS, _FEWEST_REPLAYS = 8, 4
-_REPLAYED_PAUSES = 8000  # in all replays together: a long log gets fewer, and then only its opening is replayed
-_LONGEST_REPLAY_PAUSES = _REPLAYED_PAUSES // _FEWEST_REPLAYS
 
 
 @dataclass(frozen=True)
@@ -61,58 +58,22 @@ def fit_scenario(log: GcLog, hints: LogHints) -> Fit:
     """The longest run gives the settings and the schedule. Any others add what they show of the same program."""
     main, *others = (study(run, summary, hints) for run, summary in logged_runs(log, hints))
     hints.check_against(main.settings.platform.cpus)
-    companions = [companion(main, _affordable(other)) for other in others]
-    replayed_part = _affordable(main)
+    companions = [companion(main, affordable(other)) for other in others]
     estimate = estimate_workload(pooled(main, companions), main.settings, hints, main.run.events)
-    # The first replay has yet to divide out what the simulation adds, however close it came by luck.
-    _, *refined = _replays(estimate, main, replayed_part, companions)
-    best = min(refined, key=lambda replay: replay.error)
+    best = closest_replay(estimate, affordable(main), companions)
     witnesses = at_other_loads(main, companions)
     estimate = choose_clock(best.estimate, witnesses)
-    draft = as_draft(estimate, main.draft, hints)
-    is_current = replayed_part is main and estimate is best.estimate
-    replayed = best.summary if is_current else simulate(build_runnable(draft).scenario)
+    draft = as_draft(estimate, best.subject.draft, hints)
+    is_replayed = best.subject.until_s is None and estimate.wall_clock_kinds == best.estimate.wall_clock_kinds
+    replayed = best.summary if is_replayed else simulate(build_runnable(draft).scenario)
 
-    kinds = _timed_kinds(replayed_part, companions)
-    evidence = gather([main, *others], frozenset(name for kind in kinds for name in COSTS_OF[kind]), bool(witnesses))
-    assumed = [*main.assumptions, *_shared_with(main, companions, estimate), *assumptions(main, evidence)]
+    timed_costs = frozenset(name for kind in timed_kinds(best.subject, companions) for name in COSTS_OF[kind])
+    evidence = gather([main, *others], timed_costs, knows_clock=bool(witnesses))
+    assumed = [*best.subject.assumptions, *_shared_with(main, companions, estimate), *assumptions(main, evidence)]
     warnings = [*log.warnings, *main.warnings, *open_questions(evidence)]
     if (error := replay_error(main.logged.summary, replayed)) > POOR_REPLAY_ERROR:
         warnings.append(f"the replay is about {error:.0%} off the log, so predictions are rough; see --log-flags")
     return Fit(main.logged.summary, replayed, assumed, warnings, draft, evidence)
-
-
-def _affordable(subject: Subject) -> Subject:
-    is_long = (subject.logged.summary.pauses or 0) > _LONGEST_REPLAY_PAUSES
-    return subject.opening(_LONGEST_REPLAY_PAUSES) if is_long else subject
-
-
-def _timed_kinds(main: Subject, companions: Sequence[Companion]) -> set[str]:
-    return main.logged.timeline.kinds_of_work.union(
-        *(each.subject.logged.timeline.kinds_of_work for each in companions)
-    )
-
-
-class _Replay(NamedTuple):
-    estimate: Estimate
-    summary: Summary
-    error: float
-
-
-def _replays(estimate: Estimate, main: Subject, part: Subject, companions: Sequence[Companion]) -> Iterator[_Replay]:
-    logged, hints = part.logged, main.hints
-    until_s = None if part is main else logged.summary.elapsed_s
-    affordable = _REPLAYED_PAUSES // (logged.summary.pauses or 1)
-    for count in range(1, min(max(affordable, _FEWEST_REPLAYS), _MOST_REPLAYS) + 1):
-        replayed = part.replay(as_draft(estimate, main.draft, hints, until_s))
-        error = misfit(logged.summary, replayed.summary)
-        yield _Replay(estimate, replayed.summary, error)
-        if error < _GOOD_ENOUGH_ERROR and count >= 3:
-            return
-        estimate = refine(estimate, part, replayed, until_s)
-        if count < _FEWEST_REPLAYS:
-            estimate = learn_costs(estimate, part, companions)
-        estimate = follow_timed_costs(estimate, _timed_kinds(part, companions), main.settings)
 
 
 def _shared_with(main: Subject, companions: Sequence[Companion], estimate: Estimate) -> list[str]:

@@ -45,6 +45,8 @@ class Subject:
     logged: Observed
     assumptions: list[str]
     warnings: list[str]
+    until_s: float | None = None
+    """Its length, if it is only the opening of a run."""
 
     def replay(self, draft: Draft) -> Observed:
         events: list[Event] = []
@@ -56,7 +58,8 @@ class Subject:
         events = self.run.events
         last = [index for index, event in enumerate(events) if isinstance(event, Pause)][:pauses][-1]
         run = replace(self.run, events=events[: last + 1])
-        return replace(self, run=run, logged=_observe(run.events, run.summarise(), self.settings, self.hints))
+        logged = _observe(run.events, run.summarise(), self.settings, self.hints)
+        return replace(self, run=run, logged=logged, until_s=logged.summary.elapsed_s)
 
 
 def study(run: LoggedRun, summary: Summary, hints: LogHints) -> Subject:

@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from sim.fit.drafting import as_draft
 from sim.fit.estimate import Estimate, inflation
 from sim.fit.observe import Observed, Subject
-from sim.fit.refine import match_costs, replay_error
+from sim.fit.refine import replay_error
+from sim.fit.refine_costs import match_costs
 from sim.fit.timeline import Sighting, Timeline
 from sim.scenario.units import format_duration
 
@@ -67,6 +68,12 @@ def _moved(main: Subject, other: Companion) -> list[Sighting]:
         if (end if each.whole else start) > 0:
             moved.append(Sighting(at, start * (not each.whole), end, scale * each.live_bytes, error_bytes, each.whole))
     return moved
+
+
+def timed_kinds(main: Subject, companions: Sequence[Companion]) -> set[str]:
+    return main.logged.timeline.kinds_of_work.union(
+        *(each.subject.logged.timeline.kinds_of_work for each in companions)
+    )
 
 
 def learn_costs(estimate: Estimate, main: Subject, companions: Sequence[Companion]) -> Estimate:

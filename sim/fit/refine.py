@@ -16,27 +16,12 @@ from sim.fit.estimate import Estimate
 from sim.fit.hints import LogHints
 from sim.fit.lifetimes import LEAK
 from sim.fit.observe import Observed, Subject
-from sim.fit.timeline import USUAL_LOCALITY, Timeline
+from sim.fit.refine_costs import match_costs, scale_cost
+from sim.fit.timeline import Timeline
 from sim.scenario.model import Scenario
 from sim.scenario.units import KB, MB
 from sim.summary import Summary
 
-# The costs that set the time of each kind of work in a timeline.
-COSTS_OF = {
-    "young": ("copy_object_s", "copy_kb_s", "vm_roots_s", "g1_roots_s"),
-    "mark": ("mark_object_s",),
-    "scan": ("scan_object_s",),
-    "update": ("update_object_s",),
-    "remark": ("remark_s",),
-    "full": ("full_mark_object_s", "compact_object_s"),
-    "zgc_mark": ("zgc_marking",),
-    "zgc_young_mark": ("zgc_young_marking",),
-    "relocate": ("relocation", "zgc_forwarding_s"),
-    "housekeeping": ("housekeeping_s",),
-}
-# Which kinds of tracing one that no log timed is like. The first that was timed leads.
-_LEADERS = {"mark": ("young",), "scan": ("mark", "young"), "update": ("mark", "young"), "full": ("young",)}
-_MAX_COST_FACTOR = 20
 _COMPILERS_SPARE = 0.5  # of their time
 
 
@@ -57,12 +42,13 @@ def misfit(logged: Summary, replayed: Summary) -> float:
     return replay_error(logged, replayed) + 0.1 * (high / low - 1)
 
 
-def refine(estimate: Estimate, subject: Subject, replayed: Observed, until_s: float | None) -> Estimate:
-    """With `until_s`, the replay covered only so much of the log."""
+def refine(estimate: Estimate, subject: Subject, replayed: Observed) -> Estimate:
     logged, settings, hints = subject.logged.timeline, subject.settings, subject.hints
     if replayed.summary.outcome != "ok":
         return _scale_survivors(estimate, 0.85, with_leak=True)
-    estimate = _match_pace(estimate, replayed, until_s)
+    estimate = _match_pace(estimate, replayed, subject.until_s)
+    if _fell_behind(replayed.summary) and not (hints.process_cpu or hints.request_cores):
+        estimate = replace(estimate, busy_cores=estimate.busy_cores / 2)  # the logged service kept its own pace
     estimate = match_costs(estimate, logged, replayed.timeline, settings, logged.kinds_of_work)
     estimate = _match_tail(estimate, subject.logged.summary, replayed.summary) if not logged.cycles else estimate
     estimate = _match_survival(estimate, logged, replayed.timeline)
@@ -74,6 +60,10 @@ def refine(estimate: Estimate, subject: Subject, replayed: Observed, until_s: fl
     return _match_cpu(estimate, replayed.summary, settings, hints) if hints.process_cpu else estimate
 
 
+def _fell_behind(replayed: Summary) -> bool:
+    return (replayed.behind_s or 0) > 0.02 * (replayed.elapsed_s or 0)
+
+
 def _match_pace(estimate: Estimate, replayed: Observed, until_s: float | None) -> Estimate:
     """Fixed work must take the logged time. Phases that the replay did not reach follow the last that it did."""
     events, phases, count = replayed.events, estimate.phases, len(estimate.length_s)
@@ -83,40 +73,6 @@ def _match_pace(estimate: Estimate, replayed: Observed, until_s: float | None) -
     factors = ((phases.running_s * covered)[: len(took_s)] / took_s).clip(0.2, 3)
     factors = np.pad(factors, (0, count - len(factors)), "edge")
     return replace(estimate, length_s=estimate.length_s * np.where(estimate.fixed_work, factors, 1))
-
-
-def _time_per_unit_s(timeline: Timeline, kind: str) -> float:
-    runs = timeline.work[kind]
-    return sum(seconds for seconds, _ in runs) / max(sum(size for _, size in runs), 1e-9)
-
-
-def match_costs(
-    estimate: Estimate, logged: Timeline, replayed: Timeline, settings: Scenario, kinds: set[str]
-) -> Estimate:
-    for kind, names in ((kind, names) for kind, names in COSTS_OF.items() if kind in kinds):
-        wanted_s, took_s = _time_per_unit_s(logged, kind), _time_per_unit_s(replayed, kind)
-        for name in names if wanted_s and took_s else ():
-            estimate = _scale_cost(estimate, name, min(max(wanted_s / took_s, 1 / 3), 3), _MAX_COST_FACTOR, settings)
-    return estimate
-
-
-def follow_timed_costs(estimate: Estimate, timed: set[str], settings: Scenario) -> Estimate:
-    """Tracing that no log timed is as much dearer or cheaper than usual as the tracing that one did."""
-    usual, costs = settings.platform.costs, dict(estimate.costs)
-    for kind, leaders in _LEADERS.items():
-        if kind not in timed and (leader := next((each for each in leaders if each in timed), None)):
-            leading = COSTS_OF[leader][0]
-            usual_s = getattr(usual, leading) * (USUAL_LOCALITY if leader == "young" else 1)
-            costs |= {name: getattr(usual, name) * costs.get(leading, usual_s) / usual_s for name in COSTS_OF[kind]}
-    return replace(estimate, costs=costs)
-
-
-def _scale_cost(estimate: Estimate, name: str, factor: float, max_factor: float, settings: Scenario) -> Estimate:
-    """It stays within `max_factor` of the preset's, or of its estimate if that is further off."""
-    usual = getattr(settings.platform.costs, name)
-    cost = estimate.costs.get(name, usual)
-    scaled = min(max(cost * factor, min(cost, usual / max_factor)), max(cost, usual * max_factor))
-    return replace(estimate, costs=estimate.costs | {name: scaled})
 
 
 def _match_tail(estimate: Estimate, logged: Summary, replayed: Summary) -> Estimate:
@@ -185,5 +141,5 @@ def _match_cpu(estimate: Estimate, replayed: Summary, settings: Scenario, hints:
         busy_cores = min(max(busy_cores * (1 + own_s / mutator_s), busy_cores / 2, 0.001), most_cores)
         missing_s -= mutator_s * (busy_cores / estimate.busy_cores - 1)
     if compiler_s and abs(missing_s) > 0.05 * compiler_s:
-        estimate = _scale_cost(estimate, "c2_bytecode_s", 1 + missing_s / compiler_s, 3, settings)
+        estimate = scale_cost(estimate, "c2_bytecode_s", 1 + missing_s / compiler_s, 3, settings)
     return replace(estimate, busy_cores=busy_cores)

@@ -15,6 +15,8 @@ from sim.scenario.load import resolve_draft, scenario_data
 from sim.scenario.model import FORMAT_VERSION, JDKS
 from sim.scenario.units import GB, MB, format_size
 
+_TIMED_PAUSE_S = 0.025  # CPU times come in steps of 10 ms
+
 
 def logged_settings(run: LoggedRun) -> tuple[Draft, list[str], list[str]]:
     """The settings, what had to be assumed, and warnings."""
@@ -52,7 +54,7 @@ def _completed(header: JvmStarted, events: Sequence[Event], pauses: Sequence[Pau
         header,
         jdk=min(possible, key=lambda jdk: abs(jdk - (header.jdk or 17))),
         generational=generational,
-        active_cpus=header.active_cpus or _cpus_for(max((pause.workers or 0 for pause in pauses), default=0)) or 4,
+        active_cpus=header.active_cpus or _cpus_for(_workers(pauses)) or 4,
         memory_bytes=header.memory_bytes or max(16 * GB, 2 * max_bytes),
         heap_max_bytes=max_bytes,
         heap_initial_bytes=header.heap_initial_bytes or next(iter(capacities_bytes), max_bytes),
@@ -116,6 +118,13 @@ def _serial_young_generation(pauses: Sequence[Pause], initial_bytes: int) -> dic
         "young_min": _size(sizes_bytes[0]),
         "young_max": _size(sizes_bytes[0]) if len(set(sizes_bytes)) == 1 else None,
     }
+
+
+def _workers(pauses: Sequence[Pause]) -> int:
+    """As logged, or else as the CPU time of the longer pauses suggests. 0 if neither tells."""
+    cores = sorted((pause.cpu_s or 0) / pause.duration_s for pause in pauses if pause.duration_s > _TIMED_PAUSE_S)
+    busiest = round(cores[len(cores) * 9 // 10]) if cores else 0
+    return max((pause.workers or 0 for pause in pauses), default=0) or (busiest if busiest > 1 else 0)
 
 
 def _cpus_for(workers: int) -> int:
