@@ -18,8 +18,9 @@ from sim.gc.registry import collector_type
 from sim.heap.interface import Floats, Geometry
 from sim.heap.layout import density, mean_size_bytes
 from sim.scenario.model import Scenario
-from sim.scenario.units import KB, SizeRange
+from sim.scenario.units import GB, KB, SizeRange
 
+FASTEST_BYTES_PER_S = 200 * GB  # a phase of a few milliseconds can seem faster, by rounding
 _SHORT_LIVED_BYTES = 32 * KB  # assumed: the rest dies within so much allocation, which no log can resolve
 _LOADING_LEAK_SHARE = 0.25
 _LONGEST_START_UP_S = 300
@@ -79,7 +80,7 @@ def estimate_workload(timeline: Timeline, settings: Scenario, hints: LogHints, e
         classes=classes,
         live_set_bytes=small.initial_bytes / inflation(settings),
         fixed_work=fixed_work,
-        length_s=np.where(fixed_work, phases.running_s, phases.wall_s),
+        length_s=np.where(fixed_work, phases.running_s, phases.wall_s).clip(phases.size_bytes / FASTEST_BYTES_PER_S),
         busy_cores=min(cores, hints.request_cores or hints.process_cpu or usual_cores),
         threads=threads,
         class_loading=loading,

@@ -38,13 +38,13 @@ def _guesses(subject: Subject, pauses: Sequence[Pause], too_few: bool) -> Iterat
     draft, is_g1 = subject.draft, subject.settings.gc.collector == "g1"
     max_bytes = given(subject.settings.heap.max_bytes)
     usual_bytes = median(each.heap_capacity_bytes or max_bytes for each in pauses)
-    heap = dict.fromkeys(("heap.initial", "heap.min"), _size(usual_bytes if is_g1 else max_bytes))
+    heap: dict[str, object] = dict.fromkeys(("heap.initial", "heap.min"), _size(usual_bytes if is_g1 else max_bytes))
     may_have_grown = not subject.run.header.heap_initial_bytes and not draft.get(("heap", "min"))
     if may_have_grown:
         yield f"a heap that starts at {heap['heap.initial']}", heap
     low, young_bytes, high = quantiles((_young_bytes(*pair, is_g1) for pair in pairwise(pauses)), n=4)
     if high - low < _CONSTANT * young_bytes and not draft.get(("heap", "young_max")):
-        young = dict.fromkeys(("heap.young_min", "heap.young_max"), _size(young_bytes))
+        young: dict[str, object] = dict.fromkeys(("heap.young_min", "heap.young_max"), _size(young_bytes))
         yield f"a young generation of {_size(young_bytes)}", young | (heap if may_have_grown else {})
     if is_g1 and too_few and not draft.get(("gc", "pause_goal")):
         goal = format_duration(max(round(quantiles((each.duration_s for each in pauses), n=5)[-1], 3), 0.001))

@@ -12,7 +12,7 @@ import numpy as np
 
 from sim.events import Traced, WorkloadPhase
 from sim.fit.copying import MOST_NOISE
-from sim.fit.estimate import Estimate
+from sim.fit.estimate import FASTEST_BYTES_PER_S, Estimate
 from sim.fit.hints import LogHints
 from sim.fit.lifetimes import LEAK
 from sim.fit.observe import Observed, Subject
@@ -72,7 +72,8 @@ def _match_pace(estimate: Estimate, replayed: Observed, until_s: float | None) -
     covered = (1 + ((until_s or np.inf) - np.cumsum(phases.wall_s)) / phases.wall_s).clip(0.01, 1)
     factors = ((phases.running_s * covered)[: len(took_s)] / took_s).clip(0.2, 3)
     factors = np.pad(factors, (0, count - len(factors)), "edge")
-    return replace(estimate, length_s=estimate.length_s * np.where(estimate.fixed_work, factors, 1))
+    length_s = estimate.length_s * np.where(estimate.fixed_work, factors, 1)
+    return replace(estimate, length_s=np.maximum(length_s, phases.size_bytes / FASTEST_BYTES_PER_S))
 
 
 def _match_tail(estimate: Estimate, logged: Summary, replayed: Summary) -> Estimate:

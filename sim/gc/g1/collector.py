@@ -121,7 +121,8 @@ class G1(Collector):
         if kind is Kind.CONCURRENT_START:
             # Eager reclaim may have undone the growth that a humongous allocation started the cycle for.
             undo = cause == _HUMONGOUS and not policy.needs_marking()
-            self._cycle = MarkCycle(self, policy, self._pause_workers, None if undo else result.survivors)
+            # Marking starts from all that this pause copied, whether it stayed young or was promoted.
+            self._cycle = MarkCycle(self, policy, self._pause_workers, None if undo else result.copied)
 
     def _copy(
         self, pause: OpenPause, workers: int, result: Evacuated, touch_s: float, young_regions: int, old_regions: int
