@@ -1,0 +1,46 @@
+#!/usr/bin/env python3
+"""Real time over predicted time for each phase of each collector, by program.
+
+The costs that tell one collector's work from another's were set so that `--tier switch` is near 1 across programs.
+That makes the recordings calibration for them; validation/held-out played no part.
+"""
+
+import re
+import tempfile
+from collections import defaultdict
+from pathlib import Path
+from statistics import fmean, geometric_mean
+
+from predictions import for_each_case, parse_arguments
+
+PHASE = re.compile(r"\] GC\(\d+\) ([yYO]: )?((?:Pause|Concurrent) [A-Za-z -]*[a-z]).*? ([\d.]+)ms$", re.MULTILINE)
+LEAST_SHARE = 0.02  # of all phases' time
+
+
+def times_ms(text):
+    by_phase = defaultdict(list)
+    for generation, name, length_ms in PHASE.findall(text):
+        by_phase[generation.lower() + name].append(float(length_ms))
+    return by_phase
+
+
+def look(target, predict):
+    if target["outcome"] != "ok":
+        return {}
+    with tempfile.TemporaryDirectory() as scratch:
+        predict(out=scratch)
+        real, predicted = times_ms(target["text"]), times_ms(Path(scratch, "gc.log").read_text())
+    least_ms = LEAST_SHARE * sum(map(sum, real.values()))
+    phases = [phase for phase in real if sum(real[phase]) > least_ms and sum(predicted[phase])]
+    return {phase: fmean(real[phase]) / fmean(predicted[phase]) for phase in phases}
+
+
+if __name__ == "__main__":
+    table = defaultdict(lambda: defaultdict(list))
+    for _, target, ratios in for_each_case(parse_arguments(__doc__), look):
+        for phase, ratio in ratios.items():
+            table[f"{target['collector']}: {phase}"][target["program"]].append(ratio)
+    programs = sorted({program for row in table.values() for program in row})
+    print(" " * 52, *(f"{program:>8}" for program in programs))
+    for name, row in sorted(table.items()):
+        print(f"{name:52}", *(f"{geometric_mean(row[each]):8.2f}" if row[each] else " " * 8 for each in programs))
