@@ -11,7 +11,7 @@ from sim.heap.interface import Floats
 from sim.scenario.units import KB
 
 _SMALLEST_BYTES, _LARGEST_BYTES = 24, 16 * KB
-MOST_NOISE = 0.4
+MOST_NOISE = 0.25
 
 
 @dataclass(frozen=True)

@@ -18,12 +18,10 @@ _ASSUMED_COPY_S_PER_BYTE = 2e-3 / MB
 
 def observe_pauses(events: Sequence[Event], settings: Scenario, timeline: Timeline) -> None:
     costs = settings.platform.costs
-    shares_work = (settings.gc.parallel_threads or 1) > 1
-    factor = costs.serial_copying if settings.gc.collector == "serial" else 1 + costs.copy_sharing * shares_work
+    sharing = 1 + costs.copy_sharing * ((settings.gc.parallel_threads or 1) > 1)
+    object_s = USUAL_LOCALITY * costs.copy_object_s * (costs.serial_copying if settings.gc.collector == "serial" else 1)
     timeline.prices = UnitPrices(
-        factor * USUAL_LOCALITY * costs.copy_object_s,
-        factor * costs.copy_kb_s / KB,
-        costs.vm_roots_s + costs.pause_setup_s,
+        sharing * object_s, sharing * costs.copy_kb_s / KB, costs.vm_roots_s + costs.pause_setup_s
     )
     observer = _Observer(settings, timeline)
     for event in events:

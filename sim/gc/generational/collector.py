@@ -9,7 +9,7 @@ from sim.gc.collector import Collector, Vm
 from sim.gc.gang import Phase
 from sim.gc.generational.spaces import Spaces, dead_space_share
 from sim.gc.records import OpenPause
-from sim.heap.interface import Allowance, Compacted, Evacuated, Evacuation, Geometry
+from sim.heap.interface import Allowance, Compacted, Evacuated, Evacuation, Geometry, Work
 from sim.machine.safepoint import Steps
 from sim.scenario.ergonomics import given
 from sim.scenario.model import Scenario
@@ -50,9 +50,8 @@ class GenerationalCollector(Collector):
     def workers(self) -> int:
         return 1
 
-    @property
     @abstractmethod
-    def copying_factor(self) -> float: ...
+    def copy_s(self, copied: Work) -> float: ...
 
     def gives_up(self) -> bool:
         return False
@@ -136,7 +135,7 @@ class GenerationalCollector(Collector):
         failed = result.failed.objects > 0 or self.tenured_bytes > spaces.old_max_bytes
         cards_s = before[2] / MB * costs.card_table_mb_s + result.cards * costs.card_scan_s
         copy_s = (
-            prices.copy_s(result.copied) * self.copying_factor
+            self.copy_s(result.copied)
             + prices.failure_s(result)
             + vm.pages.touch(used_bytes + result.copied.size_bytes)
         )

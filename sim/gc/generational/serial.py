@@ -6,7 +6,7 @@ from sim.gc.generational.collector import ALLOCATION_FAILURE, GenerationalCollec
 from sim.gc.generational.spaces import Spaces
 from sim.gc.records import OpenPause
 from sim.gc.sizing import SHRINK_STEPS, capacity_for, tenuring_threshold
-from sim.heap.interface import Compacted, Evacuated
+from sim.heap.interface import Compacted, Evacuated, Work
 from sim.machine.safepoint import Steps
 from sim.scenario.ergonomics import given
 from sim.scenario.model import Scenario
@@ -46,9 +46,9 @@ class Serial(GenerationalCollector):
             pause.close("Young", cause=ALLOCATION_FAILURE)
         yield from self.full_pause(ALLOCATION_FAILURE)
 
-    @property
-    def copying_factor(self) -> float:
-        return self.vm.prices.costs.serial_copying
+    def copy_s(self, copied: Work) -> float:
+        prices = self.vm.prices
+        return prices.move_s(copied) + (prices.copy_s(copied) - prices.move_s(copied)) * prices.costs.serial_copying
 
     def full_phases(self, result: Compacted, objects_before: float) -> list[Phase]:
         prices = self.vm.prices

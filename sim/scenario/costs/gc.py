@@ -41,7 +41,7 @@ class GcCosts(Section):
     copy_kb_s: Duration
     """Copying 1k of data."""
     serial_copying: Factor
-    """Serial's copying, which goes breadth first and so misses the cache more, over `copy_object` and `copy_kb`."""
+    """Serial's copying, which goes breadth first and so misses the cache more, over `copy_object`."""
     copy_sharing: Share
     """What copying in a pause costs more once several workers share it: stealing, termination and per-worker buffers."""
     g1_roots_s: Duration

@@ -10,7 +10,7 @@ linux-x64:
   card_scan: {value: 200ns, assumed: two cache misses}
   copy_object: {value: 150ns, measured: validation/measure_costs.py}
   copy_kb: {value: 315ns, measured: validation/measure_costs.py}
-  serial_copying: {value: 1.55, measured: validation/phase_times.py}
+  serial_copying: {value: 1.7, measured: validation/phase_times.py}
   copy_sharing: {value: 0.3, measured: validation/phase_times.py}
   g1_roots: {value: 100us, assumed: a few dozen compiled methods point into the young generation}
   failed_object: {value: 80ns, assumed: a cache miss on the header}
