@@ -6,7 +6,12 @@ from typing import Annotated
 from typer import Argument, Option
 
 Logs = Annotated[
-    list[Path], Argument(metavar="LOG...", help="A GC log, plain or gzipped, or its rotated files.", show_default=False)
+    list[Path],
+    Argument(
+        metavar="LOG...",
+        help="A GC log, plain or gzipped, or its rotated files; - is standard input.",
+        show_default=False,
+    ),
 ]
 Set = Annotated[
     list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change one setting, such as heap.max=4g. Repeatable.")

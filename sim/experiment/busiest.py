@@ -34,6 +34,7 @@ def busiest_window(scenario: Scenario, length_s: float) -> Scenario:
     phase = workload.phases[peak.phase_index] if peak.phase_index < len(workload.phases) else None
     update = {
         "live_set_bytes": workload.live_set_bytes + round(leaked_bytes),
+        "warm_up_s": 0,
         "lifetimes": tuple(longer_lived(each, 1 / cut) for each, cut in zip(workload.lifetimes, cuts, strict=True)),
         "phases": (
             (phase or Phase.model_validate({"duration": "1s"})).model_copy(

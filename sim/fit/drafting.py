@@ -49,7 +49,8 @@ def _workload(estimate: Estimate, hints: LogHints, cores: int) -> dict[str, Any]
         "mode": hints.mode,
         "threads": estimate.threads,
         "busy_cores": max(_rounded(estimate.busy_cores, 3), _LEAST_LOAD),
-        "requests": hints.request_cores and {"rate": hints.request_rate, "service_time": hints.service_time},
+        "requests": _requests(estimate, hints),
+        "warm_up": _time(estimate.warm_up_s, 3) if estimate.warm_up_s else None,
         "allocation_rate": _rate(bytes_per_s),
         "live_set": _size(estimate.live_set_bytes, MB),
         "clump": estimate.clump_bytes and _size(estimate.clump_bytes, KB),
@@ -59,9 +60,20 @@ def _workload(estimate: Estimate, hints: LogHints, cores: int) -> dict[str, Any]
         "lifetimes": [
             _lifetime(each, share, work_s_per_logged_byte, estimate.wall_clock_kinds) for each, share in last_shares
         ],
+        "expire_by": "arrivals"
+        if any(each.shape.kind in estimate.wall_clock_kinds for each in estimate.classes)
+        else None,
         "phases": phases if len(phases) > 1 else None,
     }
     return {key: value for key, value in workload.items() if value is not None}
+
+
+def _requests(estimate: Estimate, hints: LogHints) -> dict[str, Any] | None:
+    """The service time is written without what the logged JVM's barriers and compilers added to it."""
+    if not (hints.request_cores and hints.service_time_s):
+        return None
+    service_s = hints.service_time_s * estimate.busy_cores / hints.request_cores
+    return {"rate": hints.request_rate, "service_time": _time(service_s)}
 
 
 def _lifetime(objects: ObjectClass, share: float, work_s_per_byte: float, on_wall: frozenset[str]) -> dict[str, Any]:

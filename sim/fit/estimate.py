@@ -23,7 +23,7 @@ from sim.scenario.units import GB, KB, SizeRange
 FASTEST_BYTES_PER_S = 200 * GB  # a phase of a few milliseconds can seem faster, by rounding
 _SHORT_LIVED_BYTES = 32 * KB  # assumed: the rest dies within so much allocation, which no log can resolve
 _LOADING_LEAK_SHARE = 0.25
-_LONGEST_START_UP_S = 300
+_LONGEST_START_UP_S, _LONGEST_WARM_UP_S = 300, 120
 _EVEN_TRAFFIC = 1.6
 _BARE_REMARK_S, _REMARK_S_PER_METHOD = 0.3e-3, 0.7e-6  # unloading visits all code; as in the recordings
 
@@ -55,6 +55,7 @@ class Estimate:
     system_gcs_s: list[float]
     wall_clock_kinds: frozenset[str]
     """The shapes of lifetime that run by the wall clock."""
+    warm_up_s: float
     native_bytes: float | None = None
     clump_bytes: float | None = None
     stranded_bytes: float | None = None
@@ -90,6 +91,7 @@ def estimate_workload(timeline: Timeline, settings: Scenario, hints: LogHints, e
         # What a service drops at a fixed age is most likely under a time to live. Lifetimes are fitted in bytes
         # allocated, though, and those stand for a time only while the traffic is even.
         wall_clock_kinds=frozenset(["age"] if is_even else []),
+        warm_up_s=0 if settings.jit.warm else min(phases.wall_s[~fixed_work].sum() / 4, _LONGEST_WARM_UP_S),
     )
 
 

@@ -48,6 +48,9 @@ def assumptions(main: Subject, evidence: Evidence) -> list[str]:
         "latency is only the delay that the JVM adds (--request-rate, --service-time)": (
             is_service and not hints.request_cores
         ),
+        "latency leaves out the warm-up: a quarter of the traffic, at most 2 min (workload.warm_up)": (
+            is_service and main.run.from_launch
+        ),
         "no native memory beyond the JVM's own (--rss)": not evidence.knows_memory,
         "defaults for flags that the log omits, such as the pause goal (--log-flags)": not (
             hints.flags or main.run.log.flags

@@ -53,10 +53,13 @@ class LogHints:
     @property
     def request_cores(self) -> float | None:
         """The cores that the described requests keep busy."""
-        if self.request_rate is None or self.service_time is None:
+        if self.request_rate is None or self.service_time_s is None:
             return None
-        rate_per_s = _positive("--request-rate", parse_count_rate, self.request_rate)
-        return rate_per_s * _positive("--service-time", parse_duration, self.service_time)
+        return _positive("--request-rate", parse_count_rate, self.request_rate) * self.service_time_s
+
+    @property
+    def service_time_s(self) -> float | None:
+        return None if self.service_time is None else _positive("--service-time", parse_duration, self.service_time)
 
     @property
     def rss_bytes(self) -> float | None:

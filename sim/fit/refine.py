@@ -54,6 +54,9 @@ def refine(estimate: Estimate, subject: Subject, replayed: Observed) -> Estimate
     estimate = _match_survival(estimate, logged, replayed.timeline)
     if logged.cycles and replayed.timeline.cycles:
         estimate = _match_placement(estimate, logged.cycles, replayed.timeline.cycles, settings)
+    if hints.service_time_s and (service_ms := replayed.summary.figures.get("service_time_ms")):
+        factor = min(max(hints.service_time_s * 1e3 / float(service_ms), 0.5), 2)
+        estimate = replace(estimate, busy_cores=min(estimate.busy_cores * factor, hints.request_cores or 0))
     if hints.rss_bytes:
         modelled_mb = (replayed.summary.rss_peak_mb or 0) - (replayed.summary.rss_other_mb or 0)
         estimate = replace(estimate, native_bytes=max(0.0, hints.rss_bytes - modelled_mb * MB))

@@ -37,7 +37,10 @@ class LoggedRun:
 def logged_runs(log: GcLog, hints: LogHints) -> list[tuple[LoggedRun, Summary]]:
     """Those with enough collections, longest first."""
     if not log.has_times:
-        raise InputError(f"{log.name}: its lines have no times; log with the 'uptime' decorator, as -Xlog:gc* does")
+        raise InputError(
+            f"{log.name}: its lines have no times; log with the 'uptime' decorator, as -Xlog:gc* does "
+            "(on JDK 8, -XX:+PrintGCTimeStamps)"
+        )
     runs = []
     for index, (stretch, origin) in enumerate(zip(log.stretches, log.origins, strict=True)):
         from_s, to_s = _uptime_s(hints.since, origin, -math.inf), _uptime_s(hints.until, origin, math.inf)

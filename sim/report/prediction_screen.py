@@ -8,7 +8,7 @@ from rich.table import Table
 
 from sim.experiment.predict import Prediction
 from sim.fit.fitting import Fit
-from sim.report.terminal import listing, plain, side_by_side
+from sim.report.terminal import listing, side_by_side
 from sim.summary import Summary
 
 _ENDINGS = {"ok": "finish", "oom": "run out of memory", "killed": "are killed", "stuck": "make no progress"}
@@ -49,13 +49,8 @@ def _other_endings(prediction: Prediction) -> str:
 
 def _table(prediction: Prediction) -> Table:
     columns = {"Logged": prediction.fit.logged, "Replayed": prediction.fit.replayed, "Predicted": prediction.predicted}
-    if not prediction.ranges:
-        return side_by_side(columns)
-    table = side_by_side(columns | {"low": _end_of_range(prediction, 0), "high": _end_of_range(prediction, 1)})
-    ends = zip(table.columns.pop().cells, table.columns[-1].cells, strict=True)
-    spans = [str(low) if low == high else f"{low} to {high}" for high, low in ends]
-    table.columns[-1] = replace(table.columns[-1], header=plain("80% range"), _cells=[plain(each) for each in spans])
-    return table
+    ends = (_end_of_range(prediction, 0), _end_of_range(prediction, 1)) if prediction.ranges else None
+    return side_by_side(columns, ends)
 
 
 def _end_of_range(prediction: Prediction, end: int) -> Summary:

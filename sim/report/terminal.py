@@ -51,7 +51,9 @@ _COMPARED: dict[str, Callable[[Summary], str]] = {
     "Longest pause": lambda summary: span(summary.pause_max_ms),
     "Stalled or paced": lambda summary: span(summary.stall_ms + summary.pacing_ms or None),
     "Heap after GC": lambda summary: size(summary.heap_after_gc_max_mb),
+    "p50 latency": lambda summary: span(summary.latency_p50_ms),
     "p99 latency": lambda summary: span(summary.latency_p99_ms),
+    "p99.9 latency": lambda summary: span(summary.latency_p999_ms),
     "Mean CPU": lambda summary: cores(summary.cpu_mean_cores),
     "Peak CPU": lambda summary: cores(summary.cpu_peak_cores),
     "Throttled": lambda summary: span_s(summary.throttled_s or None),
@@ -72,9 +74,14 @@ def _table(headings: Sequence[str], rows: Iterable[Sequence[str]], left_columns:
     return table
 
 
-def side_by_side(columns: Mapping[str, Summary]) -> Table:
-    rows = ([label, *map(show, columns.values())] for label, show in _COMPARED.items())
-    table = _table(["", *columns], (row for row in rows if set(row[1:]) != {"-"}), left_columns=1)
+def side_by_side(columns: Mapping[str, Summary], ends: tuple[Summary, Summary] | None = None) -> Table:
+    """`ends` are those of the last column's 80% range."""
+    headings = ["", *columns, *["80% range"] * bool(ends)]
+    rows = (
+        [label, *map(show, columns.values()), *([" to ".join(dict.fromkeys(map(show, ends)))] if ends else [])]
+        for label, show in _COMPARED.items()
+    )
+    table = _table(headings, (row for row in rows if set(row[1:]) != {"-"}), left_columns=1)
     if reasons := {name: summary.collector_reason for name, summary in columns.items() if summary.collector_reason}:
         table.caption = plain("\n".join(f"{name} runs Serial: {reason}" for name, reason in reasons.items()))
         table.caption_justify = "left"

@@ -42,12 +42,13 @@ def build_heap(
     collector: type[Collector],
     costs: Costs,
     emit: Listener,
+    wall_clock_s: Callable[[], float],
     interrupt_mutators: Callable[[], None],
     end_run: Callable[[Outcome], None],
 ) -> Heap:
     geometry = collector.geometry(scenario)
     if scenario.heap.model == "cohort":
-        return (RelocatingCohortHeap if collector.relocates else CohortHeap)(scenario, geometry, lambda: env.now)
+        return (RelocatingCohortHeap if collector.relocates else CohortHeap)(scenario, geometry, wall_clock_s)
     from sim.heap.objects.heap import ObjectHeap
 
     reported: dict[str, float | str] = {}
@@ -68,7 +69,7 @@ def build_heap(
                 emit(Figure(time_s=env.now, name=name, value=value))
         reported.update(figures)
 
-    return ObjectHeap(scenario, geometry, lambda: env.now, interrupt_mutators, report)
+    return ObjectHeap(scenario, geometry, wall_clock_s, interrupt_mutators, report)
 
 
 def humongous_waste_bytes(scenario: Scenario, heap: Heap) -> float | None:

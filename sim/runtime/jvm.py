@@ -45,7 +45,9 @@ class Jvm:
             env=env,
             scenario=scenario,
             cpus=cpus,
-            heap=build_heap(env, deduplicated(scenario), kind, costs, emit, self._interrupt_mutators, self._end),
+            heap=build_heap(
+                env, deduplicated(scenario), kind, costs, emit, self._wall_clock_s, self._interrupt_mutators, self._end
+            ),
             pages=pages,
             prices=Prices(costs, scenario.workload.threads),
             vm_thread=VmThread(env, scenario, cpus, emit, self._at_safepoint),
@@ -95,6 +97,9 @@ class Jvm:
         """The heap is at its fullest just before a collection."""
         self.mutators.interrupt()
         self._memory.measure()
+
+    def _wall_clock_s(self) -> float:
+        return self.mutators.wall_clock_s()
 
     def _interrupt_mutators(self) -> None:
         self.mutators.interrupt()

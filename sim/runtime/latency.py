@@ -2,8 +2,10 @@
 
 Traffic is a fluid served in order. While it lags, each part of it waits for the lag at the moment it is served; that
 covers pauses, stalls and CPU shortage. Where requests are described, their service time and the queueing that random
-arrivals cause are added, at the mean load and as if independent of the lag.
+arrivals cause are added, at the mean load and speed, and as if independent of the lag.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,18 +16,40 @@ _EDGES_S = np.concatenate(([0.0], np.geomspace(1e-6, 1e6, 1200)))  # 2.3% apart
 _SPANS_PER_FLUSH = 64
 
 
+class Service(NamedTuple):
+    """How traffic is being served."""
+
+    load: float
+    cpu_per_s: float
+    slowdown: float
+    """Time per request, over that of fully compiled code with no barriers."""
+
+
 class Latency:
     def __init__(self, scenario: Scenario) -> None:
+        self.threads, self.time_slice_s = scenario.workload.threads, scenario.platform.costs.time_slice_s
         self._scenario = scenario
+        self._warm_up_left_s = scenario.workload.warm_up_s
         self._spans: list[tuple[float, float, float]] = []
-        self._seconds = self._traffic = self._on_time = 0.0
+        self._seconds = self._traffic = self._slowed_traffic = self._on_time = 0.0
         self._served_within = np.zeros(len(_EDGES_S))
 
-    def add(self, seconds: float, load: float, first_wait_s: float, last_wait_s: float) -> None:
+    @property
+    def service_time_s(self) -> float | None:
+        """The mean, where requests are described and some were counted."""
+        requests = self._scenario.workload.requests
+        return requests.service_time_s * self._slowed_traffic / self._traffic if requests and self._traffic else None
+
+    def add(self, seconds: float, service: Service, first_wait_s: float, last_wait_s: float) -> None:
         """Some seconds of traffic, whose waits ran evenly from the first to the last."""
-        traffic = seconds * load
+        if self._warm_up_left_s and seconds:
+            skipped_s = min(seconds, self._warm_up_left_s)
+            first_wait_s += (last_wait_s - first_wait_s) * skipped_s / seconds
+            self._warm_up_left_s, seconds = self._warm_up_left_s - skipped_s, seconds - skipped_s
+        traffic = seconds * service.load
         self._seconds += seconds
         self._traffic += traffic
+        self._slowed_traffic += traffic * service.slowdown
         if not (first_wait_s or last_wait_s):
             self._on_time += traffic
         elif traffic:
@@ -44,9 +68,8 @@ class Latency:
             return [None] * len(shares)
         self._flush()
         within = (self._served_within + self._on_time) / self._traffic
-        service_s = 0.0
+        service_s = self.service_time_s or 0.0
         if requests := self._scenario.workload.requests:
-            service_s = requests.service_time_s
             within = self._with_queueing(within, requests.rate_per_s * self._traffic / self._seconds, service_s)
         return [service_s + _first_reaching(within, share) for share in shares]
 

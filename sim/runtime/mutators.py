@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import simpy
 
-from sim.events import Outcome, WorkloadPhase
+from sim.events import Figure, Outcome, WorkloadPhase
 from sim.gc.barriers import GcActivity
 from sim.gc.collector import Collector
 from sim.heap.interface import Stint
@@ -12,7 +12,7 @@ from sim.heap.type_checks import type_check_overhead
 from sim.jit.tiering import Jit
 from sim.machine.cpu import Job
 from sim.machine.safepoint import Steps
-from sim.runtime.latency import Latency
+from sim.runtime.latency import Latency, Service
 from sim.runtime.memory.process import ProcessMemory
 from sim.runtime.metaspace import Metaspace
 from sim.runtime.schedule import Stage, stages
@@ -37,6 +37,7 @@ class Mutators:
         self._running: _Running | None = None
         self._system_gc: simpy.Process | None = None
         self._stage: Stage | None = None
+        self._service = Service(1, 1, 1)
         self._stage_left_s = 0.0
         self._served_until_s = self._vm.env.now  # when the oldest traffic that still waits arrived
         self._executed_s = 0.0
@@ -44,6 +45,10 @@ class Mutators:
         """How much of the schedule is done."""
         self.latency = Latency(self._vm.scenario)
         self.type_check_overhead = type_check_overhead(self._vm.scenario, self._vm.prices.costs)
+
+    def wall_clock_s(self) -> float:
+        """What lifetimes on the wall clock go by."""
+        return self.progress_s if self._vm.scenario.workload.expire_by == "arrivals" else self._vm.env.now
 
     def run(self) -> Steps[Outcome]:
         vm = self._vm
@@ -92,18 +97,17 @@ class Mutators:
 
     def _start(self, stage: Stage, stint: Stint) -> _Running:
         vm, code, gc_activity = self._vm, self._jit.code, self._collector.activity
-        cpu_per_s = stage.cpu_per_s * (code.slowdown + code.barriers.overhead(gc_activity) + self.type_check_overhead)
-        cpu_per_s *= vm.prices.costs.compiled_code
+        slowdown = code.slowdown + code.barriers.overhead(gc_activity) + self.type_check_overhead
+        slowdown *= vm.prices.costs.compiled_code
+        cpu_per_s = stage.cpu_per_s * slowdown
         if stint.seconds:
             cpu_per_s += vm.pages.cost_s(vm.heap.used_bytes + stint.size_bytes) / stint.seconds
         if stage.paced:
-            lag_s = vm.env.now - self._served_until_s
-            job: Job = PacedJob(
-                vm.env, stint.seconds, cpu_per_s, vm.scenario.workload.threads, lag_s, self.latency, stage.load
-            )
+            lag_s, self._service = vm.env.now - self._served_until_s, Service(stage.load, cpu_per_s, slowdown)
+            job: Job = PacedJob(vm.env, vm.cpus, stint.seconds, self._service, lag_s, self.latency)
         else:
             job = Job(vm.env, "mutator", stint.seconds * cpu_per_s, stage.cpu_per_s)
-        return _Running(vm.cpus.start(job), stage, stint, stint.seconds * cpu_per_s, gc_activity, vm.env.now)
+        return _Running(vm.cpus.start(job), stage, stint, stint.seconds * cpu_per_s, gc_activity, self.wall_clock_s())
 
     def interrupt(self) -> float:
         """End the present stint, so that the heap is up to date and the next is planned afresh.
@@ -121,11 +125,11 @@ class Mutators:
             return
         stage, vm = running.stage, self._vm
         seconds = running.stint.seconds * (1 - max(0.0, running.job.left_s) / running.cpu_s if running.cpu_s else 1)
+        self.progress_s += seconds
         vm.heap.advance(stage.activity, seconds, running.began_s)
         vm.pages.touch(vm.heap.used_bytes)
         self._metaspace.advance(seconds, stage.load)
         self._stage_left_s -= seconds
-        self.progress_s += seconds
         self._served_until_s += seconds
         self._executed_s += seconds * stage.cpu_per_s
         self._jit.code.barriers.book(seconds * stage.cpu_per_s, running.gc_activity)
@@ -136,5 +140,7 @@ class Mutators:
         if not (self._stage and self._stage.paced):
             return 0.0
         lag_s = max(0.0, self._vm.env.now - self._served_until_s)
-        self.latency.add(lag_s, self._stage.load, 0, lag_s)
+        self.latency.add(lag_s, self._service, 0, lag_s)
+        if service_s := self.latency.service_time_s:
+            self._vm.emit(Figure(time_s=self._vm.env.now, thread="main", name="service_time_ms", value=service_s * 1e3))
         return lag_s

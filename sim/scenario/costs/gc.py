@@ -28,6 +28,8 @@ class GcCosts(Section):
     """Serial work in any pause."""
     worker_start_s: Duration
     """Waking one GC worker for one task, and its termination."""
+    time_slice_s: Duration
+    """The longest that a thread waits to run when it wakes and other threads hold every CPU."""
     contention: Share
     """Each further running worker slows all of them by this share."""
     vm_roots_s: Duration
