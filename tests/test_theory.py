@@ -126,3 +126,42 @@ def test_latency_without_gc_is_that_of_a_queue():
     for gap_ms in random.exponential(2, 200_000):  # Lindley's recursion for M/D/1
         waits_ms.append(wait_ms := max(0, wait_ms + 1 - gap_ms))
     assert summary.latency_p99_ms == approx(1 + np.percentile(waits_ms, 99), rel=0.15)
+
+
+@pytest.mark.parametrize(("servers", "utilisation"), [(1, 0.8), (4, 0.5), (4, 0.85)])
+def test_latency_without_gc_is_that_of_a_queue_with_several_threads(servers, utilisation):
+    requests = {"rate": f"{1000 * servers * utilisation}/s", "service_time": "1ms"}
+    summary = run(workload__threads=servers, workload__allocation_rate="0", workload__requests=requests).summary
+    arrivals_ms = np.cumsum(np.random.default_rng(1).exponential(1 / servers / utilisation, 300_000)).tolist()
+    done_ms = [0.0] * servers  # in M/D/c, each request follows the one that came `servers` places earlier
+    for arrival_ms in arrivals_ms:
+        done_ms.append(max(arrival_ms, done_ms[-servers]) + 1)
+    expected_ms = np.percentile(np.subtract(done_ms[servers:], arrivals_ms), [50, 99, 99.9])
+    assert [summary.latency_p50_ms, summary.latency_p99_ms, summary.latency_p999_ms] == approx(expected_ms, rel=0.15)
+
+
+def test_slower_code_makes_requests_longer():
+    requests = {"rate": "10/s", "service_time": "1ms"}
+    summary = run(workload__requests=requests, workload__allocation_rate="0", platform__costs__compiled_code=2).summary
+    assert (summary.figures["service_time_ms"], summary.latency_p50_ms) == approx((2, 2), rel=0.01)
+
+
+def test_latency_leaves_out_the_warm_up():
+    overload = {"workload__phases": [{"duration": "2s", "load": 8}], "workload__allocation_rate": "0"}
+    assert run(**overload).summary.latency_p99_ms > 1000
+    assert run(**overload, workload__warm_up="5s").summary.latency_p99_ms == 0
+
+
+def test_a_request_waits_for_a_time_slice_while_gc_threads_hold_every_cpu():
+    def p999_ms(cpus):
+        marking = {"workload__live_set": "300m", "workload__busy_cores": 0.1, "gc__concurrent_threads": 2}
+        return run("-XX:+UseZGC", platform__cpus=cpus, **marking).summary.latency_p999_ms
+
+    assert p999_ms(2) == approx(4, rel=0.05)
+    assert p999_ms(3) < 0.5
+
+
+@pytest.mark.parametrize(("expire_by", "outcome"), [("time", "ok"), ("arrivals", "oom")])
+def test_data_that_expires_by_arrivals_outlives_any_stall(expire_by, outcome):
+    lifetimes = mostly_garbage({"share": 0.5, "age": "12s", "clock": "wall"})
+    assert run(workload__lifetimes=lifetimes, workload__expire_by=expire_by).summary.outcome == outcome

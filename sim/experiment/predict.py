@@ -10,6 +10,7 @@ from sim.errors import KeyPath
 from sim.experiment.caveats import caveats
 from sim.experiment.folders import write_whole
 from sim.experiment.ranges import Ranges, predict_ranges
+from sim.experiment.run import PREDICTION
 from sim.fit.fitting import Fit, fitted_draft
 from sim.scenario.draft import Draft
 from sim.scenario.ergonomics import Resolved
@@ -19,7 +20,7 @@ from sim.scenario.section import For, marker, settings_of
 from sim.simulation import build_runnable
 from sim.summary import Summary
 
-PREDICTION_FILE, PREDICTION_FORMAT = "prediction.json", 1
+PREDICTION_FORMAT = 1
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ def keep(prediction: Prediction, folder: Path) -> None:
         "logged": fit.logged.as_dict(),
         "replayed": fit.replayed.as_dict(),
     }
-    write_whole(folder / PREDICTION_FILE, json.dumps(content, indent=2) + "\n")
+    write_whole(folder / PREDICTION, json.dumps(content, indent=2) + "\n")
 
 
 def changed_scenario(fitted: Draft, settings: Mapping[str, object], flags: str) -> Resolved:

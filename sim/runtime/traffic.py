@@ -31,9 +31,8 @@ class PacedJob(Job):
             self._latency.add(served_s, self._service, 0, self._latency.time_slice_s)
 
     def _finds_no_idle_cpu(self) -> bool:
-        """Its fair share may be enough on average, yet a thread that wakes must wait for another's slice to end."""
-        cpus = self._cpus
-        return cpus.runnable_cores("gc_concurrent") + cpus.runnable_cores("compiler") >= cpus.count
+        """Its fair share may be enough on average, yet a thread that wakes must wait for a GC thread's slice to end."""
+        return self._cpus.runnable_cores("gc_concurrent") >= self._cpus.count
 
     def seconds_to_change(self) -> float:
         seconds = super().seconds_to_change()

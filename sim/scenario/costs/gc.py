@@ -29,7 +29,7 @@ class GcCosts(Section):
     worker_start_s: Duration
     """Waking one GC worker for one task, and its termination."""
     time_slice_s: Duration
-    """The longest that a thread waits to run when it wakes and other threads hold every CPU."""
+    """The longest that a thread waits to run when it wakes and GC threads hold every CPU."""
     contention: Share
     """Each further running worker slows all of them by this share."""
     vm_roots_s: Duration

@@ -1,0 +1,130 @@
+"""Windows, several logs, and what a long log carries into its scenario. The true workloads are known."""
+
+import re
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import pytest
+from pytest import approx
+
+import sim
+from tests.support import ROOT, jvmsim, mostly_garbage, run, scenario
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+QUIET_THEN_BUSY = {"duration": "4min", "workload__phases": [{"duration": "2min", "load": 0.5}]}
+
+
+def logged(name, flags="", **settings):
+    sim.run_scenario(scenario(flags, **settings), out=name)
+    return Path(name, "gc.log")
+
+
+def fitted(fit):
+    Path("fitted.yaml").write_text(fit.yaml)
+    return sim.load_scenario("fitted.yaml")
+
+
+@pytest.mark.parametrize(("window", "mb_per_s"), [({"end": "2min"}, 100), ({"start": "2min"}, 200)])
+def test_a_window_is_fitted_alone_under_the_logs_settings(window, mb_per_s):
+    fit = sim.fit_log(logged("truth", **QUIET_THEN_BUSY), hints=sim.LogHints(**window))
+    assert fit.replayed.allocation_mb_per_s == approx(mb_per_s, rel=0.03)
+    assert fit.logged.elapsed_s == approx(120, abs=7)
+    assert (fit.replayed.heap_max_mb, fit.replayed.cpus, fit.replayed.jdk) == (1024, 4, 21)
+
+
+@pytest.mark.parametrize("moment", ["2026-03-01T14:02", "2026-03-01 14:02:00", "2026-03-01T13:02Z"])
+def test_a_window_can_begin_at_a_date(moment):
+    def dated(uptime):
+        date = datetime(2026, 3, 1, 14) + timedelta(seconds=float(uptime[1]))
+        return f"[{date.isoformat(timespec='milliseconds')}+0100]{uptime[0]}"
+
+    text = re.sub(r"^\[([\d.]+)s\]", dated, logged("truth", **QUIET_THEN_BUSY).read_text(), flags=re.MULTILINE)
+    Path("dated.log").write_text(text)
+    assert sim.fit_log("dated.log", hints=sim.LogHints(start=moment)).logged.allocation_mb_per_s == approx(
+        200, rel=0.03
+    )
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--from", "noon"], "--from: expected an uptime such as 10min, or a date"),
+        (["--to", "2026-03-01T14:00"], "the log has no dates"),
+        (["--from", "1h"], "has 0 collection(s) between --from and --to (the log runs from"),
+        (["--rss", "900"], "--rss"),
+    ],
+)
+def test_a_bad_window_or_size_is_refused(options, message):
+    command = jvmsim("predict", logged("truth"), *options)
+    assert command.status == 2
+    assert message in command.err
+
+
+def test_a_second_log_settles_the_live_set():
+    truth = {"workload__lifetimes": mostly_garbage({"share": 0.02, "mean": "40s"}), "duration": "2min"}
+    roomy = logged("roomy", "-Xmx3g -XX:MaxTenuringThreshold=1", **truth | {"duration": "130s"})
+    tight = logged("tight", "-XX:+UseSerialGC -Xmx400m", **truth)
+    alone, together = sim.fit_log(roomy), sim.fit_log(roomy, tight)
+    assert (together.logged.collector, together.logged.heap_max_mb) == ("g1", 3072)
+    assert any("live set is unknown" in each for each in alone.warnings)
+    assert not any("live set is unknown" in each for each in together.warnings)
+    flags = "-XX:+UseSerialGC -Xmx600m"
+    after_mb = [
+        sim.predict(fit, flags=flags, settings={"workload.system_gc_every": "119s", "duration": "2min"}).predicted
+        for fit in (together,)
+    ][0].heap_after_gc_max_mb
+    assert after_mb == approx(
+        run(flags, **truth, workload__system_gc_every="119s").summary.heap_after_gc_max_mb, rel=0.15
+    )
+
+
+@pytest.mark.parametrize("clock", ["work", "wall"])
+def test_a_log_at_another_load_tells_the_clocks_apart(clock):
+    truth = {"workload__lifetimes": mostly_garbage({"share": 0.03, "age": "4s", "clock": clock})}
+    logs = logged("usual", duration="90s", **truth), logged("busy", workload__load=2, **truth)
+    fit = sim.fit_log(*logs)
+    predicted, real = sim.predict(fit, settings={"workload.load": 3}), run(duration="90s", workload__load=3, **truth)
+    assert predicted.predicted.pause_total_ms == approx(real.summary.pause_total_ms, rel=0.25)
+    assert not any("another load" in each for each in predicted.caveats)
+
+
+def test_start_up_waves_and_a_leak_carry_into_the_scenario():
+    loads = (0.3, 0.6, 1.2, 2, 1.2, 0.6)
+    truth = {
+        "duration": "2h",
+        "jit__warm": False,
+        "workload__allocation_rate": "20m/s",
+        "workload__lifetimes": mostly_garbage({"share": 0.01, "mean": "10min"}, {"share": 0.002, "leak": True}),
+        "workload__phases": [
+            {"duration": "10s", "mode": "batch", "allocation_rate": "100m/s", "shares": [0.8, 0, 0.2]},
+            *({"duration": "20min", "load": load} for load in loads),
+        ],
+        "workload__system_gc_every": "10min",
+    }
+    fit = sim.fit_log(logged("truth", "-Xmn100m", **truth), hints=sim.LogHints(flags="-Xmn100m"))
+    workload = fitted(fit).workload
+    assert workload.phases[0].mode == "batch"
+    paced = [phase.load for phase in workload.phases if phase.mode is None and phase.duration_s > 300]
+    assert max(paced) / min(paced) == approx(2 / 0.3, rel=0.15)
+    assert fit.replayed.heap_after_gc_max_mb == approx(fit.logged.heap_after_gc_max_mb, rel=0.1)
+    assert sim.predict(fit, settings={"duration": "8h"}).predicted.outcome == "oom"
+
+
+@pytest.mark.parametrize(
+    ("flags", "guess"), [("-Xmn100m", "a young generation of 10"), ("-XX:MaxGCPauseMillis=8", "a pause goal")]
+)
+def test_a_flag_that_the_log_hides_is_guessed_and_said(flags, guess):
+    lifetimes = mostly_garbage({"share": 0.02, "mean": "300ms"})
+    fit = sim.fit_log(logged("truth", flags, workload__lifetimes=lifetimes, platform__noise=0.2))
+    assert any(each.startswith(guess) for each in fit.assumptions)
+    assert fit.replayed.collections == approx(fit.logged.collections, rel=0.25)
+
+
+@pytest.mark.parametrize("collector", ["serial", "parallel", "g1"])
+def test_a_jdk_8_log_answers_what_jdk_21_would_do(collector):
+    log = next((ROOT / "tests" / "logs").glob(f"jdk8-{collector}*"))
+    command = jvmsim("predict", log, "--mode", "batch", "--jdk", 21, "--no-ranges")
+    assert command.status == 0
+    assert "JDK 8, which is not modelled" in command.err
+    assert "jdk: 17 -> 21" in command.out

@@ -1,0 +1,130 @@
+"""A prediction says how far to trust it: its replay error, its ranges, its assumptions and its caveats."""
+
+import json
+from functools import cache
+from pathlib import Path
+
+import pytest
+from pytest import approx
+
+import sim
+from sim.experiment.busiest import busiest_window
+from tests.support import ROOT, jvmsim, mostly_garbage, recording, run, scenario
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+SERVICE = recording("service-jdk21-g1-384m-base")
+
+
+@cache
+def service_fit():
+    return sim.fit_log(SERVICE, hints=sim.LogHints(threads=1, request_rate="2000/s", service_time="0.165ms"))
+
+
+def test_predict_prints_and_keeps_its_replay_error_and_ranges():
+    command = jvmsim("predict", SERVICE, "--threads", 1, "--flags", "-Xmx192m", "--out", "out")
+    kept, summary = (json.loads(Path("out", name).read_text()) for name in ("prediction.json", "summary.json"))
+    assert "80% range" in command.out
+    assert f"Replay error: {kept['replay_error_percent']:.1f}%" in command.out
+    assert sum(kept["outcomes"].values()) == 9
+    for figure in ("collections", "pause_total_ms", "latency_p99_ms", "cpu_mean_cores", "rss_peak_mb"):
+        low, high = kept["ranges"][figure]
+        assert low <= summary[figure] <= high
+        assert low < high
+    low, high = kept["ranges"]["pause_total_ms"]
+    assert low < sim.inspect_log(recording("service-jdk21-g1-192m-base")).pause_total_ms < high
+
+
+def test_without_ranges_the_replay_error_is_still_there():
+    command = jvmsim("predict", SERVICE, "--no-ranges")
+    assert ("Replay error" in command.out, "80% range" in command.out) == (True, False)
+
+
+def test_a_plain_run_removes_an_earlier_prediction_from_its_folder():
+    sim.predict(service_fit(), out="out")
+    assert Path("out/prediction.json").exists()
+    sim.run_scenario(scenario(duration="1s"), out="out", overwrite=True)
+    assert not Path("out/prediction.json").exists()
+
+
+def test_another_collector_has_a_wider_range_than_the_logged_one():
+    def width(flags):
+        low, high = sim.predict(service_fit(), flags=flags, ranges=True).ranges["gc_active_ms"]
+        return high / low
+
+    assert width("-XX:+UseZGC -XX:+ZGenerational") > 1.2 * width("")
+
+
+@pytest.mark.parametrize(
+    ("settings", "caveat"),
+    [
+        ({"platform.cpus": 8}, "8 CPUs (recorded: up to 2)"),
+        ({"heap.max": "8g"}, "a heap of 8g"),
+        ({"workload.load": 0.2}, "0.2 times the load"),
+        ({"workload.load": 1.5}, "add a log taken at another load"),
+        ({"platform.cpu_limit": 1.5}, "a CPU quota"),
+        ({"platform.memory_limit": "1g"}, "give --rss"),
+    ],
+)
+def test_a_question_beyond_the_evidence_gets_a_caveat(settings, caveat):
+    assert caveat in " ".join(sim.predict(service_fit(), settings=settings).caveats)
+
+
+def test_a_question_within_the_evidence_gets_none():
+    assert sim.predict(service_fit(), flags="-Xmx512m -XX:+UseParallelGC").caveats == []
+
+
+def test_an_unknown_live_set_is_named_with_the_log_that_would_settle_it():
+    assert any("live set is unknown" in each and "GC.run" in each for each in service_fit().warnings)
+    assert sim.fit_log(recording("service-jdk21-g1-128m-tight")).warnings == []
+
+
+def test_a_jdk_that_is_not_modelled_replays_under_the_nearest_with_a_warning():
+    sim.run_scenario(scenario(duration="30s"), out="truth")
+    Path("gc.log").write_text(Path("truth/gc.log").read_text().replace("Version: 21", "Version: 24"))
+    fit = sim.fit_log("gc.log")
+    assert fit.replayed.jdk == 25
+    assert any("JDK 24, which is not modelled" in each for each in fit.warnings)
+
+
+def test_generational_shenandoah_is_refused_by_name():
+    with pytest.raises(sim.InputError, match="generational Shenandoah"):
+        sim.fit_log(next((ROOT / "tests" / "logs").glob("jdk25-shenandoah-generational*")))
+
+
+def test_rss_calibrates_the_process_and_a_limit_below_it_kills():
+    fit = sim.fit_log(SERVICE, hints=sim.LogHints(threads=1, rss="900m"))
+    assert fit.replayed.rss_peak_mb == approx(900, rel=0.01)
+    outcomes = [sim.predict(fit, settings={"platform.memory_limit": size}).predicted.outcome for size in ("850m", "1g")]
+    assert outcomes == ["killed", "ok"]
+
+
+def test_a_cpu_limit_in_millicores_throttles():
+    jvmsim("predict", SERVICE, "--cpu-limit", "500m", "--no-ranges", "--out", "out")
+    summary = json.loads(Path("out/summary.json").read_text())
+    assert summary["throttled_s"] > 1
+    assert summary["cpu_mean_cores"] <= 0.51
+
+
+LONG_DAY = {
+    "duration": "30min",
+    "workload__lifetimes": mostly_garbage({"share": 0.002, "mean": "200s"}, {"share": 0.0005, "leak": True}),
+    "workload__phases": [{"duration": "10min", "load": load} for load in (0.5, 2, 0.5)],
+}
+
+
+def test_the_busiest_window_has_the_peak_traffic_and_the_whole_leak():
+    window = busiest_window(scenario(**LONG_DAY), 60)
+    summary = sim.run_scenario(window)
+    assert (summary.elapsed_s, summary.allocation_mb_per_s) == approx((60, 400), rel=0.02)
+    assert window.workload.live_set_bytes / 2**20 == approx(200 * 1800 * 0.0005)
+    long_lived = window.workload.phases[0].shares[1] * window.workload.lifetimes[1].mean_s
+    assert long_lived == approx(0.002 * 200, rel=0.01)
+
+
+def test_a_long_run_has_ranges_around_its_own_figures():
+    sim.run_scenario(scenario("-Xmn40m", duration="6min"), out="truth")
+    prediction = sim.predict(sim.fit_log("truth/gc.log"), settings={"workload.load": 1.2}, ranges=True)
+    low, high = prediction.ranges["collections"]
+    assert prediction.fit.replay_error < 0.05
+    assert low < run("-Xmn40m", duration="6min", workload__load=1.2).summary.collections < high < 1.3 * low
