@@ -71,7 +71,11 @@ def test_a_young_pause_copies_what_the_survival_curve_leaves():
 @pytest.mark.parametrize("workers", [2, 4, 8, 16])
 def test_workers_speed_a_pause_up_until_the_cpus_run_out(workers):
     def pause_s(count):
-        settings = {"platform__cpus": 8, "platform__costs__contention": 0, "gc__parallel_threads": count}
+        settings = {
+            "platform__cpus": 8,
+            "platform__costs": {"contention": 0, "copy_sharing": 0},
+            "gc__parallel_threads": count,
+        }
         return (
             run("-Xmn400m", duration="5s", workload__lifetimes=[{"share": 1, "mean": "200ms"}], **settings)
             .pauses()[0]

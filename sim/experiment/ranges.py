@@ -10,7 +10,7 @@ from sim.scenario.model import Scenario
 from sim.simulation import simulate
 from sim.summary import Summary
 
-_MOST_PAUSES = 1200  # in one variant's run
+_MOST_PAUSES = 800  # in one variant's run
 _SETTINGS = ("format", "jdk", "cpus", "heap_max_mb", "cpu_peak_window_s")
 
 

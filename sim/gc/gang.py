@@ -1,6 +1,8 @@
 """GC worker threads. A collection is a sequence of phases, and the gang turns them into simulated time."""
 
+import math
 from collections.abc import Iterable, Sequence
+from statistics import NormalDist
 from typing import NamedTuple
 
 import simpy
@@ -11,6 +13,8 @@ from sim.machine.safepoint import Steps
 from sim.scenario.costs import Costs
 from sim.scenario.model import Scenario
 from sim.streams import random_stream
+
+_GOLDEN_STEP, _NORMAL = (math.sqrt(5) - 1) / 2, NormalDist()
 
 
 class Phase(NamedTuple):
@@ -26,7 +30,7 @@ class Gang:
         self._env, self._cpus, self._costs = env, cpus, costs
         self._account: Account = account
         self._noise = scenario.platform.noise
-        self._random = random_stream(scenario.seed, f"noise {account}")
+        self._quantile = random_stream(scenario.seed, f"noise {account}").random()
 
     def run(self, phases: Sequence[Phase], workers: int, luck: float | None = None) -> Steps[tuple[PhaseTime, ...]]:
         """If the caller is interrupted, the workers stop too."""
@@ -62,5 +66,6 @@ class Gang:
             yield self._cpus.run(self._account, cpu_s * luck)
 
     def draw_luck(self) -> float:
-        """How much longer than usual some work takes."""
-        return self._random.lognormal(-(self._noise**2) / 2, self._noise)
+        """How much longer than usual some work takes. The draws spread evenly, so that a short run is a typical one."""
+        self._quantile = (self._quantile + _GOLDEN_STEP) % 1
+        return math.exp(self._noise * (_NORMAL.inv_cdf(self._quantile or 0.5) - self._noise / 2))

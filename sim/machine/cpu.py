@@ -23,6 +23,7 @@ class Job(simpy.Event):
         self.account = account
         self.left_s = cpu_s
         self.threads = threads
+        self.weight = threads
         self.cores = 0.0
 
     def wanted_cores(self) -> float:
@@ -37,12 +38,14 @@ class Job(simpy.Event):
 
 
 class Cpus:
-    def __init__(self, env: simpy.Environment, count: int, quota: Quota | None = None) -> None:
+    def __init__(
+        self, env: simpy.Environment, count: int, quota: Quota | None = None, wake_priority: float = 1
+    ) -> None:
         self.count = count
         self.used_s: dict[Account, float] = defaultdict(float)
         self.throttled_s = 0.0
         self._env = env
-        self._quota = quota
+        self._quota, self._wake_priority = quota, wake_priority
         self._jobs: list[Job] = []
         self._stopped: tuple[Account, ...] = ()
         self._accounted_s = 0.0
@@ -54,6 +57,8 @@ class Cpus:
         return sum(job.wanted_cores() for job in self._jobs if job.account == account)
 
     def start(self, job: Job) -> Job:
+        if job.account == "gc_pause":
+            job.weight *= self._wake_priority
         self.account()
         self._jobs.append(job)
         self._reschedule()
@@ -113,22 +118,22 @@ class Cpus:
             self._timer.callbacks.append(self._on_timer)
 
     def _share_out(self) -> float:
-        """Give each thread an equal share, and what one does not want to the others. Returns the cores in use."""
+        """Give each thread its share, and what one does not want to the others. Returns the cores in use."""
         throttled = self._quota and self._quota.is_spent
-        wanted = threads = 0.0
+        wanted = weights = 0.0
         for job in self._jobs:
             job.cores = 0.0 if throttled or job.account in self._stopped else job.wanted_cores()
             if job.cores:
                 wanted += job.cores
-                threads += job.threads
+                weights += job.weight
         if wanted <= self.count:
             return wanted
         free = float(self.count)
-        for job in sorted(self._jobs, key=_cores_per_thread):
+        for job in sorted(self._jobs, key=_cores_per_weight):
             if job.cores:
-                job.cores = min(job.cores, free * job.threads / threads)
+                job.cores = min(job.cores, free * job.weight / weights)
                 free -= job.cores
-                threads -= job.threads
+                weights -= job.weight
         return self.count - free
 
     def _on_timer(self, timer: simpy.Event) -> None:
@@ -144,5 +149,5 @@ class Cpus:
             self._reschedule()
 
 
-def _cores_per_thread(job: Job) -> float:
-    return job.cores / job.threads
+def _cores_per_weight(job: Job) -> float:
+    return job.cores / job.weight

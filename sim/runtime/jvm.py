@@ -37,7 +37,10 @@ class Jvm:
         pretouch_s = Pages(costs.touch_mb_s).cost_s(given(scenario.heap.initial_bytes) * scenario.heap.pretouch)
         env = simpy.Environment(_LAUNCH_S + pretouch_s / min(platform.cpus, scenario.gc.parallel_threads or 1))
         cpus = Cpus(
-            env, platform.cpus, Quota(platform.cpu_limit, platform.cpu_period_s) if platform.cpu_limit else None
+            env,
+            platform.cpus,
+            Quota(platform.cpu_limit, platform.cpu_period_s) if platform.cpu_limit else None,
+            costs.wake_priority,
         )
         kind = collector_type(scenario)
         self._listener = emit

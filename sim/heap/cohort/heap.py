@@ -184,10 +184,10 @@ class CohortHeap:
         return copied_share, stays_young * (survivor_bytes / young_bytes if young_bytes else 0.0)
 
     def _fail(self, sources: Regions, wanted_bytes: Floats, missing_bytes: float) -> Floats:
-        """Objects fail wherever they happen to be, and one failure keeps a whole region."""
+        """Objects fail in clumps, wherever those happen to be, and one failure keeps a whole region."""
         copied_share = np.ones(len(sources))
         if missing_bytes > 0:
-            failures = (self._classes.objects_per_byte @ sources.live) * missing_bytes / wanted_bytes.sum()
+            failures = wanted_bytes / self._clump_bytes * missing_bytes / wanted_bytes.sum()
             fullest_first = np.argsort(-wanted_bytes, kind="stable")
             running_bytes = np.cumsum(wanted_bytes[fullest_first])
             count = max(

@@ -30,6 +30,8 @@ class GcCosts(Section):
     """Waking one GC worker for one task, and its termination."""
     time_slice_s: Duration
     """The longest that a thread waits to run when it wakes and GC threads hold every CPU."""
+    wake_priority: Factor
+    """A pause's worker, fresh from sleep, gets so many times the CPU of a compiler thread that it competes with."""
     contention: Share
     """Each further running worker slows all of them by this share."""
     vm_roots_s: Duration
