@@ -18,7 +18,7 @@ _ASSUMED_COPY_S_PER_BYTE = 2e-3 / MB
 
 def observe_pauses(events: Sequence[Event], settings: Scenario, timeline: Timeline) -> None:
     costs = settings.platform.costs
-    sharing = 1 + costs.copy_sharing * ((settings.gc.parallel_threads or 1) > 1)
+    sharing = 1 + costs.g1_sharing * (settings.gc.collector == "g1" and settings.gc.parallel_threads != 1)
     object_s = USUAL_LOCALITY * costs.copy_object_s * (costs.serial_copying if settings.gc.collector == "serial" else 1)
     timeline.prices = UnitPrices(
         sharing * object_s, sharing * costs.copy_kb_s / KB, costs.vm_roots_s + costs.pause_setup_s

@@ -6,7 +6,7 @@ for the CPUs, dead data that is copied) is divided out of the estimate, and not 
 
 import math
 from dataclasses import replace
-from statistics import fmean
+from statistics import fmean, median
 
 import numpy as np
 
@@ -52,6 +52,7 @@ def refine(estimate: Estimate, subject: Subject, replayed: Observed) -> Estimate
     estimate = match_costs(estimate, logged, replayed.timeline, settings, logged.kinds_of_work)
     estimate = _match_tail(estimate, subject.logged.summary, replayed.summary) if not logged.cycles else estimate
     estimate = _match_survival(estimate, logged, replayed.timeline)
+    estimate = _match_live(estimate, logged, replayed.timeline)
     if logged.cycles and replayed.timeline.cycles:
         estimate = _match_placement(estimate, logged.cycles, replayed.timeline.cycles, settings)
     if hints.service_time_s and (service_ms := replayed.summary.figures.get("service_time_ms")):
@@ -95,6 +96,20 @@ def _match_survival(estimate: Estimate, logged: Timeline, replayed: Timeline) ->
         sum(each.live_bytes for each, _ in timeline.timed) / len(timeline.timed) for timeline in (logged, replayed)
     )
     return _scale_survivors(estimate, min(max(wanted / max(found, 1), 0.85), 1.15) ** 0.5, with_leak=False)
+
+
+def _match_live(estimate: Estimate, logged: Timeline, replayed: Timeline) -> Estimate:
+    """A look at the old generation takes some garbage for live data. The longest mortal lifetime gives it back."""
+    seen = [[each.live_bytes for each in timeline.small if each.whole] for timeline in (logged, replayed)]
+    mortal = [each for each in estimate.classes[1:] if each.shape is not LEAK and not each.is_large]
+    if not (all(seen) and mortal) or logged.cycles:
+        return estimate
+    wanted_bytes, found_bytes = (median(each[len(each) // 3 :]) for each in seen)
+    longest = max(mortal, key=lambda each: each.shape.scale_bytes)
+    alive_bytes = longest.shape.scale_bytes * longest.bytes_by_phase.sum() / estimate.phases.size_bytes.sum()
+    factor = min(max(1 + 0.6 * (wanted_bytes - found_bytes) / max(alive_bytes, wanted_bytes / 3, 1), 0.9), 1.1)
+    changed = replace(longest, shape=replace(longest.shape, scale_bytes=longest.shape.scale_bytes * factor))
+    return replace(estimate, classes=[changed if each is longest else each for each in estimate.classes])
 
 
 def _scale_survivors(estimate: Estimate, factor: float, with_leak: bool) -> Estimate:

@@ -131,7 +131,7 @@ class G1(Collector):
         prices, costs = self.vm.prices, self.vm.prices.costs
         regions = young_regions + old_regions
         card_s = result.cards * costs.card_scan_s
-        copy_s = prices.copy_s(result.copied) * (1 + costs.copy_sharing * (workers > 1)) + touch_s
+        copy_s = prices.copy_s(result.copied) * (1 + costs.g1_sharing * (workers > 1)) + touch_s
         failed_s = prices.failure_s(result) / 2
         evacuate_s = costs.vm_roots_s + costs.g1_roots_s + prices.thread_roots_s + 0.8 * card_s + copy_s + failed_s
         post_s = regions * costs.region_s + failed_s + prices.weak_roots_s

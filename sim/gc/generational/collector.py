@@ -50,8 +50,8 @@ class GenerationalCollector(Collector):
     def workers(self) -> int:
         return 1
 
-    @abstractmethod
-    def copy_s(self, copied: Work) -> float: ...
+    def copy_s(self, copied: Work) -> float:
+        return self.vm.prices.copy_s(copied)
 
     def gives_up(self) -> bool:
         return False

@@ -46,8 +46,8 @@ class GcCosts(Section):
     """Copying 1k of data."""
     serial_copying: Factor
     """Serial's copying, which goes breadth first and so misses the cache more, over `copy_object`."""
-    copy_sharing: Share
-    """What copying in a pause costs more once several workers share it: stealing, termination and per-worker buffers."""
+    g1_sharing: Share
+    """What G1's copying costs more once several workers share it and its queues of cards."""
     g1_roots_s: Duration
     """What only G1 scans in every young pause: the code roots and remembered sets of its regions."""
     failed_object_s: Duration
