@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from sim.events import Traced
 from sim.fit.clock import Clock
 from sim.heap.interface import MAX_AGE
 
+_EVENLY_SPREAD = 0.15  # of the young generation's live data
 USUAL_LOCALITY = 0.35
 """A program's objects cost this share of `copy_object` to copy: that was measured on objects in shuffled order."""
 
@@ -91,14 +93,30 @@ class Timeline:
     ) -> Sighting:
         live_bytes = survivor_bytes + promoted_bytes
         sighting = Sighting(self.at_bytes, self._young_since_bytes, self.at_bytes, live_bytes, error_bytes)
-        self.promote(promoted_bytes / live_bytes if live_bytes else 1, max_age)
+        self.promote(promoted_bytes / live_bytes if live_bytes else 1, max_age, live_bytes)
         return sighting
 
-    def promote(self, share: float, max_age: int = MAX_AGE) -> None:
-        """The oldest go first, so promotion moves the start of the young generation's window up by its share."""
-        longest_bytes = sum(each.size_bytes for each in self.intervals[max(0, len(self.intervals) - max_age) :])
-        window_bytes = min((self.at_bytes - self._young_since_bytes) * (1 - share), longest_bytes)
-        self._young_since_bytes = self.at_bytes - window_bytes
+    def promote(self, share: float, max_age: int = MAX_AGE, live_bytes: float = 0) -> None:
+        """The oldest go first, so promotion moves the start of the young generation's window up by its share.
+
+        Of the `live_bytes` in that window, more lie where the heap grew than where allocation came and went.
+        """
+        recent = self.intervals[-MAX_AGE - 1 :]
+        edges_bytes = [
+            self.at_bytes,
+            *(self.at_bytes - back for back in accumulate(e.size_bytes for e in recent[::-1])),
+        ]
+        since_bytes = max(self._young_since_bytes, edges_bytes[-1])
+        evenly = _EVENLY_SPREAD * (live_bytes or 1) / max(self.at_bytes - since_bytes, 1)
+        weights = [0.0]
+        for interval, (end_bytes, start_bytes) in zip(recent[::-1], pairwise(edges_bytes), strict=True):
+            grew = interval.kept_bytes / max(interval.size_bytes, 1) if live_bytes and interval.kept_bytes > 0 else 0
+            weights.append(weights[-1] + max(0.0, end_bytes - max(start_bytes, since_bytes)) * (grew + evenly))
+        positions_bytes = [max(edge_bytes, since_bytes) for edge_bytes in edges_bytes]
+        oldest_bytes = edges_bytes[min(max_age, len(recent))]
+        self._young_since_bytes = max(
+            float(np.interp((1 - share) * weights[-1], weights, positions_bytes)), oldest_bytes
+        )
 
     def last_interval(self, live_bytes: float, error_bytes: float) -> Sighting:
         since_bytes = self.at_bytes - self.intervals[-1].size_bytes
