@@ -12,6 +12,7 @@ from functools import cache
 from typing import Literal, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.linalg import block_diag
 from scipy.optimize import nnls
 
@@ -23,6 +24,7 @@ Item = TypeVar("Item")
 _MAX_SIGHTINGS = 300
 _NEGLIGIBLE_BYTES = 200_000
 _STEADINESS = 2  # how much more a change of the mortal shares costs late in the run
+_LOADING_SHARE = 0.3  # of a phase's bytes never die
 _RELATIVE_ERROR = 0.08
 _WORTH_ANOTHER_CLASS = 0.7  # it must cut the misfit to this
 
@@ -107,6 +109,7 @@ class _Problem:
         self._wanted = (live_bytes - initial_bytes * (np.arange(len(counts)) >= len(young))) * self._weights
         window_bytes = sum(each.to_bytes - each.from_bytes for each in young or whole)
         typical_share = max(sum(each.live_bytes for each in young or whole) / max(window_bytes, 1), 1e-4)
+        self._typical_share = typical_share
         self._columns: dict[Shape, Floats] = {}
         phases, lateness = len(edges_bytes) - 1, edges_bytes / edges_bytes[-1]
         changes = np.diff(np.eye(phases), axis=0) * (0.15 + _STEADINESS * lateness[1:-1, None])
@@ -124,7 +127,16 @@ class _Problem:
                 break
             chosen = extended
         shares, misfit = self.solve(chosen)
+        if (loading := shares[-1] > _LOADING_SHARE).any():
+            self._expect_only_loading(loading)
+            shares, _ = self.solve(chosen := self.improve(chosen))
         return misfit, dict(zip([*chosen, LEAK], shares, strict=True))
+
+    def _expect_only_loading(self, loading: NDArray[np.bool_]) -> None:
+        """A program that is loading its data has yet to do its usual work, so what survives then is likely to stay."""
+        changes = self._mortal_prior[: len(loading) - 1] * ~(loading[:-1] | loading[1:])[:, None]
+        self._mortal_prior = np.vstack((changes, np.diag(np.where(loading, 0.5, 0.02)) / self._typical_share))
+        self._priors.cache_clear()
 
     def solve(self, mortal: Sequence[Shape]) -> tuple[Floats, float]:
         """Shares, a row per class with the leak last, and the misfit."""

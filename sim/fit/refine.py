@@ -6,7 +6,7 @@ for the CPUs, dead data that is copied) is divided out of the estimate, and not 
 
 import math
 from dataclasses import replace
-from statistics import fmean, median
+from statistics import fmean
 
 import numpy as np
 
@@ -104,7 +104,7 @@ def _match_live(estimate: Estimate, logged: Timeline, replayed: Timeline) -> Est
     mortal = [each for each in estimate.classes[1:] if each.shape is not LEAK and not each.is_large]
     if not (all(seen) and mortal) or logged.cycles:
         return estimate
-    wanted_bytes, found_bytes = (median(each[len(each) // 3 :]) for each in seen)
+    wanted_bytes, found_bytes = (min(each[len(each) // 3 :]) for each in seen)
     longest = max(mortal, key=lambda each: each.shape.scale_bytes)
     alive_bytes = longest.shape.scale_bytes * longest.bytes_by_phase.sum() / estimate.phases.size_bytes.sum()
     factor = min(max(1 + 0.6 * (wanted_bytes - found_bytes) / max(alive_bytes, wanted_bytes / 3, 1), 0.9), 1.1)
