@@ -18,7 +18,8 @@ _ASSUMED_COPY_S_PER_BYTE = 2e-3 / MB
 
 def observe_pauses(events: Sequence[Event], settings: Scenario, timeline: Timeline) -> None:
     costs = settings.platform.costs
-    sharing = 1 + costs.g1_sharing * (settings.gc.collector == "g1" and settings.gc.parallel_threads != 1)
+    shared = costs.g1_sharing if settings.gc.collector == "g1" else costs.parallel_sharing
+    sharing = 1 + shared * ((settings.gc.parallel_threads or 1) > 1)
     object_s = USUAL_LOCALITY * costs.copy_object_s * (costs.serial_copying if settings.gc.collector == "serial" else 1)
     timeline.prices = UnitPrices(
         sharing * object_s, sharing * costs.copy_kb_s / KB, costs.vm_roots_s + costs.pause_setup_s
@@ -122,7 +123,7 @@ class _Observer:
         sighting = timeline.add_young_collection(survivor_bytes, promoted_bytes, error_bytes, self._tenuring.threshold)
         timeline.small.append(sighting)
         timeline.timed.append((sighting, worker_s))
-        timeline.work["young"].append((pause.duration_s, 1))
+        timeline.work["young"].append((pause.duration_s, sighting.live_bytes + MB))
         if small_bytes:
             self._kept_share += 0.5 * (max(0.0, kept_bytes) / small_bytes - self._kept_share)
         self._promoted_share = promoted_bytes / max(sighting.live_bytes, 1)

@@ -20,7 +20,14 @@ COSTS_OF = {
     "housekeeping": ("housekeeping_s",),
 }
 # Which kinds of tracing one that no log timed is like. The first that was timed leads.
-_LEADERS = {"mark": ("young",), "scan": ("mark", "young"), "update": ("mark", "young"), "full": ("young",)}
+_LEADERS = {
+    "mark": ("young",),
+    "scan": ("mark", "young"),
+    "update": ("mark", "young"),
+    "full": ("young",),
+    "zgc_young_mark": ("zgc_mark",),
+    "zgc_mark": ("zgc_young_mark",),
+}
 _MAX_COST_FACTOR = 20
 
 

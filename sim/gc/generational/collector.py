@@ -50,8 +50,8 @@ class GenerationalCollector(Collector):
     def workers(self) -> int:
         return 1
 
-    def copy_s(self, copied: Work) -> float:
-        return self.vm.prices.copy_s(copied)
+    @abstractmethod
+    def copy_s(self, copied: Work) -> float: ...
 
     def gives_up(self) -> bool:
         return False

@@ -7,7 +7,7 @@ from sim.gc.generational.collector import ALLOCATION_FAILURE, GenerationalCollec
 from sim.gc.generational.spaces import Spaces
 from sim.gc.records import OpenPause
 from sim.gc.sizing import ActiveWorkers
-from sim.heap.interface import Compacted, Evacuated
+from sim.heap.interface import Compacted, Evacuated, Work
 from sim.machine.safepoint import Steps
 from sim.scenario.model import Scenario
 from sim.scenario.units import KB
@@ -33,6 +33,10 @@ class Parallel(GenerationalCollector):
 
     def workers(self) -> int:
         return self._workers.choose(self.committed_bytes)
+
+    def copy_s(self, copied: Work) -> float:
+        prices = self.vm.prices
+        return prices.copy_s(copied) * (1 + prices.costs.parallel_sharing * (self.vm.scenario.gc.parallel_threads != 1))
 
     def collect(self) -> Steps[None]:
         jdk = self.vm.scenario.jdk

@@ -48,6 +48,8 @@ class GcCosts(Section):
     """Serial's copying, which goes breadth first and so misses the cache more, over `copy_object`."""
     g1_sharing: Share
     """What G1's copying costs more once several workers share it and its queues of cards."""
+    parallel_sharing: Share
+    """The same for Parallel, whose workers only steal work."""
     g1_roots_s: Duration
     """What only G1 scans in every young pause: the code roots and remembered sets of its regions."""
     failed_object_s: Duration

@@ -14,6 +14,7 @@ linux-x64:
   copy_kb: {value: 315ns, measured: validation/measure_costs.py}
   serial_copying: {value: 1.35, measured: validation/phase_times.py}
   g1_sharing: {value: 0.3, measured: validation/phase_times.py}
+  parallel_sharing: {value: 0.15, measured: validation/phase_times.py}
   g1_roots: {value: 100us, assumed: a few dozen compiled methods point into the young generation}
   failed_object: {value: 80ns, assumed: a cache miss on the header}
   preserved_mark: {value: 80ns, assumed: a push and a pop and a scattered write that misses the cache}
