@@ -16,7 +16,7 @@ _KINDS_OF_WORK = {
     "Concurrent evacuation": "relocate",
     "Concurrent update references": "update",
 }
-_NEW_SHARE_OF_COPIES = 0.6  # assumed
+_NEW_SHARE_OF_COPIES = 0.8  # assumed
 _TIME_SLACK_S = 0.002
 
 

@@ -50,7 +50,7 @@ def refine(estimate: Estimate, subject: Subject, replayed: Observed) -> Estimate
     if _fell_behind(replayed.summary) and not (hints.process_cpu or hints.request_cores):
         estimate = replace(estimate, busy_cores=estimate.busy_cores / 2)  # the logged service kept its own pace
     estimate = match_costs(estimate, logged, replayed.timeline, settings, logged.kinds_of_work)
-    estimate = _match_tail(estimate, subject.logged.summary, replayed.summary) if not logged.cycles else estimate
+    estimate = (_match_caution if logged.cycles else _match_tail)(estimate, subject.logged.summary, replayed.summary)
     estimate = _match_survival(estimate, logged, replayed.timeline)
     estimate = _match_live(estimate, logged, replayed.timeline)
     if logged.cycles and replayed.timeline.cycles:
@@ -86,6 +86,12 @@ def _match_tail(estimate: Estimate, logged: Summary, replayed: Summary) -> Estim
         (each.pause_p95_ms or 1) * (each.pauses or 1) / (each.pause_total_ms or 1) for each in (logged, replayed)
     )
     return replace(estimate, noise=min(max(estimate.noise + 0.4 * math.log(wanted / found), 0.02), MOST_NOISE))
+
+
+def _match_caution(estimate: Estimate, logged: Summary, replayed: Summary) -> Estimate:
+    """ZGC and Shenandoah start their cycles the earlier, the more those have varied in length."""
+    shortfall = math.log((logged.collections + 1) / (replayed.collections + 1))
+    return replace(estimate, noise=min(max(estimate.noise + shortfall, 0.02), 2 * MOST_NOISE))
 
 
 def _match_survival(estimate: Estimate, logged: Timeline, replayed: Timeline) -> Estimate:
