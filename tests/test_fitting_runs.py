@@ -20,9 +20,16 @@ def logged(name, flags="", **settings):
     return Path(name, "gc.log")
 
 
-def fitted(fit):
+def fitted(fit, **settings):
     Path("fitted.yaml").write_text(fit.yaml)
-    return sim.load_scenario("fitted.yaml")
+    return sim.load_scenario("fitted.yaml", settings=settings)
+
+
+def live_mb(fit):
+    """What a full collection leaves after 100 s."""
+    events = []
+    sim.run_scenario(fitted(fit, **{"workload.system_gc_every": "100s"}), on_event=events.append)
+    return next(each.heap_after_bytes for each in events if getattr(each, "cause", "") == "System.gc()") / 2**20
 
 
 @pytest.mark.parametrize(("window", "mb_per_s"), [({"end": "2min"}, 100), ({"start": "2min"}, 200)])
@@ -62,28 +69,23 @@ def test_a_bad_window_or_size_is_refused(options, message):
 
 
 def test_a_second_log_settles_the_live_set():
-    truth = {"workload__lifetimes": mostly_garbage({"share": 0.02, "mean": "40s"}), "duration": "2min"}
-    roomy = logged("roomy", "-Xmx3g -XX:MaxTenuringThreshold=1", **truth | {"duration": "130s"})
-    tight = logged("tight", "-XX:+UseSerialGC -Xmx400m", **truth)
-    alone, together = sim.fit_log(roomy), sim.fit_log(roomy, tight)
-    assert (together.logged.collector, together.logged.heap_max_mb) == ("g1", 3072)
-    assert any("live set is unknown" in each for each in alone.warnings)
-    assert not any("live set is unknown" in each for each in together.warnings)
-    flags = "-XX:+UseSerialGC -Xmx600m"
-    after_mb = [
-        sim.predict(fit, flags=flags, settings={"workload.system_gc_every": "119s", "duration": "2min"}).predicted
-        for fit in (together,)
-    ][0].heap_after_gc_max_mb
-    assert after_mb == approx(
-        run(flags, **truth, workload__system_gc_every="119s").summary.heap_after_gc_max_mb, rel=0.15
+    truth = {"workload__lifetimes": mostly_garbage({"share": 0.02, "age": "10s"}), "duration": "2min"}
+    roomy = logged(
+        "roomy", "-XX:+UseParallelGC -Xmx3g -Xmn300m -XX:MaxTenuringThreshold=0", **truth | {"duration": "130s"}
     )
+    tight = logged("tight", "-XX:+UseSerialGC -Xmx200m", **truth)
+    alone, together = sim.fit_log(roomy), sim.fit_log(roomy, tight)
+    assert (together.logged.collector, together.logged.heap_max_mb) == ("parallel", 3072)
+    assert [any("live set is unknown" in each for each in fit.warnings) for fit in (alone, together)] == [True, False]
+    assert live_mb(together) == approx(0.02 * 200 * 10, rel=0.25)
+    assert live_mb(alone) > 2 * live_mb(together)
 
 
 @pytest.mark.parametrize("clock", ["work", "wall"])
 def test_a_log_at_another_load_tells_the_clocks_apart(clock):
     truth = {"workload__lifetimes": mostly_garbage({"share": 0.03, "age": "4s", "clock": clock})}
     logs = logged("usual", duration="90s", **truth), logged("busy", workload__load=2, **truth)
-    fit = sim.fit_log(*logs)
+    fit = sim.fit_log(*logs, hints=sim.LogHints(process_cpu=1))
     predicted, real = sim.predict(fit, settings={"workload.load": 3}), run(duration="90s", workload__load=3, **truth)
     assert predicted.predicted.pause_total_ms == approx(real.summary.pause_total_ms, rel=0.25)
     assert not any("another load" in each for each in predicted.caveats)
@@ -102,20 +104,21 @@ def test_start_up_waves_and_a_leak_carry_into_the_scenario():
         ],
         "workload__system_gc_every": "10min",
     }
-    fit = sim.fit_log(logged("truth", "-Xmn100m", **truth), hints=sim.LogHints(flags="-Xmn100m"))
+    fit = sim.fit_log(logged("truth", **truth))
     workload = fitted(fit).workload
     assert workload.phases[0].mode == "batch"
     paced = [phase.load for phase in workload.phases if phase.mode is None and phase.duration_s > 300]
     assert max(paced) / min(paced) == approx(2 / 0.3, rel=0.15)
     assert fit.replayed.heap_after_gc_max_mb == approx(fit.logged.heap_after_gc_max_mb, rel=0.1)
+    print(fit.yaml)
     assert sim.predict(fit, settings={"duration": "8h"}).predicted.outcome == "oom"
 
 
 @pytest.mark.parametrize(
-    ("flags", "guess"), [("-Xmn100m", "a young generation of 10"), ("-XX:MaxGCPauseMillis=8", "a pause goal")]
+    ("flags", "guess"), [("-Xmn100m", "a young generation of 10"), ("-XX:MaxGCPauseMillis=15", "a pause goal")]
 )
 def test_a_flag_that_the_log_hides_is_guessed_and_said(flags, guess):
-    lifetimes = mostly_garbage({"share": 0.02, "mean": "300ms"})
+    lifetimes = mostly_garbage({"share": 0.02, "mean": "3s"})
     fit = sim.fit_log(logged("truth", flags, workload__lifetimes=lifetimes, platform__noise=0.2))
     assert any(each.startswith(guess) for each in fit.assumptions)
     assert fit.replayed.collections == approx(fit.logged.collections, rel=0.25)

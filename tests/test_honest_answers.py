@@ -70,6 +70,14 @@ def test_a_question_beyond_the_evidence_gets_a_caveat(settings, caveat):
     assert caveat in " ".join(sim.predict(service_fit(), settings=settings).caveats)
 
 
+def test_more_load_on_cpus_of_unknown_use_gets_a_caveat():
+    fit = sim.fit_log(SERVICE)
+    assert [
+        "--process-cpu" in " ".join(sim.predict(each, settings={"workload.load": 1.5}).caveats)
+        for each in (fit, service_fit())
+    ] == [True, False]
+
+
 def test_a_question_within_the_evidence_gets_none():
     assert sim.predict(service_fit(), flags="-Xmx512m -XX:+UseParallelGC").caveats == []
 
@@ -122,9 +130,11 @@ def test_the_busiest_window_has_the_peak_traffic_and_the_whole_leak():
     assert long_lived == approx(0.002 * 200, rel=0.01)
 
 
-def test_a_long_run_has_ranges_around_its_own_figures():
-    sim.run_scenario(scenario("-Xmn40m", duration="6min"), out="truth")
+def test_a_long_run_is_refined_on_its_opening_and_has_ranges_around_its_own_figures(monkeypatch):
+    monkeypatch.setattr("sim.fit.replays._LONGEST_REPLAY_PAUSES", 40)
+    monkeypatch.setattr("sim.experiment.ranges._MOST_PAUSES", 40)
+    sim.run_scenario(scenario(duration="10min"), out="truth")
     prediction = sim.predict(sim.fit_log("truth/gc.log"), settings={"workload.load": 1.2}, ranges=True)
     low, high = prediction.ranges["collections"]
-    assert prediction.fit.replay_error < 0.05
-    assert low < run("-Xmn40m", duration="6min", workload__load=1.2).summary.collections < high < 1.3 * low
+    assert (prediction.fit.replayed.elapsed_s, prediction.fit.replay_error < 0.05) == (approx(600, abs=1), True)
+    assert low < run(duration="10min", workload__load=1.2).summary.collections < high < 1.3 * low

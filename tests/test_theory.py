@@ -136,12 +136,14 @@ def test_latency_without_gc_is_that_of_a_queue():
 def test_latency_without_gc_is_that_of_a_queue_with_several_threads(servers, utilisation):
     requests = {"rate": f"{1000 * servers * utilisation}/s", "service_time": "1ms"}
     summary = run(workload__threads=servers, workload__allocation_rate="0", workload__requests=requests).summary
-    arrivals_ms = np.cumsum(np.random.default_rng(1).exponential(1 / servers / utilisation, 300_000)).tolist()
+    arrivals_ms = np.cumsum(np.random.default_rng(1).exponential(1 / servers / utilisation, 1_000_000)).tolist()
     done_ms = [0.0] * servers  # in M/D/c, each request follows the one that came `servers` places earlier
     for arrival_ms in arrivals_ms:
         done_ms.append(max(arrival_ms, done_ms[-servers]) + 1)
-    expected_ms = np.percentile(np.subtract(done_ms[servers:], arrivals_ms), [50, 99, 99.9])
-    assert [summary.latency_p50_ms, summary.latency_p99_ms, summary.latency_p999_ms] == approx(expected_ms, rel=0.15)
+    p50, p99, p999 = np.percentile(np.subtract(done_ms[servers:], arrivals_ms), [50, 99, 99.9])
+    assert (summary.latency_p50_ms, summary.latency_p99_ms, summary.latency_p999_ms) == approx(
+        (p50, p99, p999), rel=0.15
+    )
 
 
 def test_slower_code_makes_requests_longer():

@@ -28,6 +28,11 @@ def caveats(fit: Fit, scenario: Scenario) -> list[str]:
         "the log cannot tell whether more traffic keeps more data alive; add a log taken at another load": (
             is_service and workload.load != 1 and not evidence.knows_clock
         ),
+        "the log does not show how busy the CPUs were, which decides whether they suffice; give --process-cpu": (
+            not evidence.knows_cpu
+            and is_service
+            and (workload.load > 1 or (platform.cpu_limit or platform.cpus) < (fit.replayed.cpus or 0))
+        ),
         "the log does not show native memory, so the process may pass its memory limit sooner; give --rss": (
             platform.memory_limit_bytes is not None and not evidence.knows_memory
         ),

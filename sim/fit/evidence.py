@@ -15,6 +15,7 @@ class Evidence:
     """The log shows each space, and so what survives."""
     knows_clock: bool
     """Runs at different loads showed whether data lives for a time or for an amount of work."""
+    knows_cpu: bool
     knows_memory: bool
     collectors: frozenset[str | None]
     timed_costs: frozenset[str]
@@ -30,6 +31,7 @@ def gather(subjects: Sequence[Subject], timed_costs: frozenset[str], knows_clock
             for event in subject.run.events
         ),
         knows_clock=knows_clock,
+        knows_cpu=bool(subjects[0].hints.process_cpu or subjects[0].hints.request_cores),
         knows_memory=subjects[0].hints.rss is not None,
         collectors=frozenset(subject.settings.gc.collector for subject in subjects),
         timed_costs=timed_costs,
@@ -42,9 +44,7 @@ def assumptions(main: Subject, evidence: Evidence) -> list[str]:
     conditions = {
         "a service, whose allocation rate stays as logged (--mode)": is_service,
         f"{main.settings.platform.cpus} application thread(s) (--threads)": not hints.threads,
-        f"the application keeps {'half' if is_service else 'all'} of its cores busy at its peak (--process-cpu)": not (
-            hints.process_cpu or hints.request_cores
-        ),
+        f"the application keeps {'half' if is_service else 'all'} of its cores busy at its peak (--process-cpu)": not evidence.knows_cpu,
         "latency is only the delay that the JVM adds (--request-rate, --service-time)": (
             is_service and not hints.request_cores
         ),
