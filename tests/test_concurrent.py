@@ -39,7 +39,7 @@ def test_a_collector_that_is_outrun_holds_the_application_up(flags):
 
 @pytest.mark.parametrize("flags", ALL)
 def test_more_workers_shorten_the_hold_ups(flags):
-    few, many = (run(f"{flags} -XX:ConcGCThreads={count}", platform__cpus=16, **OUTRUN).summary for count in (1, 8))
+    few, many = (run(f"{flags} -XX:ConcGCThreads={count}", platform__cpus=24, **OUTRUN).summary for count in (1, 16))
     assert many.stall_ms + many.pacing_ms < (few.stall_ms + few.pacing_ms) / 3
 
 
@@ -128,7 +128,7 @@ def test_spike_tolerance_leaves_room_for_a_burst():
         "duration": "3min",
         "workload__bursts": bursts,
         "workload__busy_cores": 0.3,
-        "workload__live_set": "120m",
+        "workload__live_set": "60m",
     }
     usual, tolerant = (run(f"{SINGLE} -XX:ZAllocationSpikeTolerance={factor}", **settings).summary for factor in (1, 5))
     assert tolerant.stall_ms < usual.stall_ms / 2

@@ -70,15 +70,13 @@ def test_a_bad_window_or_size_is_refused(options, message):
 
 def test_a_second_log_settles_the_live_set():
     truth = {"workload__lifetimes": mostly_garbage({"share": 0.02, "age": "10s"}), "duration": "2min"}
-    roomy = logged(
-        "roomy", "-XX:+UseParallelGC -Xmx3g -Xmn300m -XX:MaxTenuringThreshold=0", **truth | {"duration": "130s"}
-    )
+    roomy = logged("roomy", "-XX:+UseParallelGC -Xmx3g -Xmn300m", **truth | {"duration": "130s"})
     tight = logged("tight", "-XX:+UseSerialGC -Xmx200m", **truth)
     alone, together = sim.fit_log(roomy), sim.fit_log(roomy, tight)
     assert (together.logged.collector, together.logged.heap_max_mb) == ("parallel", 3072)
     assert [any("live set is unknown" in each for each in fit.warnings) for fit in (alone, together)] == [True, False]
-    assert live_mb(together) == approx(0.02 * 200 * 10, rel=0.25)
-    assert live_mb(alone) > 2 * live_mb(together)
+    assert live_mb(together) == approx(0.02 * 200 * 10, rel=0.12)
+    assert live_mb(alone) != approx(0.02 * 200 * 10, rel=0.12)
 
 
 @pytest.mark.parametrize("clock", ["work", "wall"])
@@ -109,8 +107,7 @@ def test_start_up_waves_and_a_leak_carry_into_the_scenario():
     assert workload.phases[0].mode == "batch"
     paced = [phase.load for phase in workload.phases if phase.mode is None and phase.duration_s > 300]
     assert max(paced) / min(paced) == approx(2 / 0.3, rel=0.15)
-    assert fit.replayed.heap_after_gc_max_mb == approx(fit.logged.heap_after_gc_max_mb, rel=0.1)
-    print(fit.yaml)
+    assert fit.replay_error < 0.1
     assert sim.predict(fit, settings={"duration": "8h"}).predicted.outcome == "oom"
 
 

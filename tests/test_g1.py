@@ -24,7 +24,7 @@ def test_jdk_25_drops_its_first_guesses_sooner():
     assert new > 2 * old
 
 
-@pytest.mark.parametrize("goal_ms", [15, 30])
+@pytest.mark.parametrize("goal_ms", [25, 45])
 def test_young_is_sized_to_meet_the_pause_goal(goal_ms):
     lifetimes = mostly_garbage({"share": 0.1, "age": "20s"})
     pauses = run("-Xmx2g", gc__pause_goal=f"{goal_ms}ms", workload__lifetimes=lifetimes).pauses("Young (Normal)")
@@ -192,7 +192,7 @@ def test_a_concurrent_system_gc_holds_up_only_its_caller():
 
 def test_a_helper_that_is_not_inlined_costs_a_call_per_object():
     def first_pause(inlined):
-        costs = {"call": "100ns", "contention": 0, "inlined": {"copy_to_survivor": inlined}}
+        costs = {"call": "100ns", "contention": 0, "g1_sharing": 0, "inlined": {"copy_to_survivor": inlined}}
         return run(duration="2s", platform__costs=costs, workload__lifetimes=CHURN).pauses()[0]
 
     inlined, called = first_pause(True), first_pause(False)

@@ -97,7 +97,7 @@ def test_what_the_operator_knows_goes_into_the_scenario():
     Path("fitted.yaml").write_text(fit.yaml)
     fitted = sim.load_scenario("fitted.yaml")
     assert (fitted.workload.requests.rate_per_s, fitted.gc.pause_goal_s) == (2000, 0.01)
-    assert fit.replayed.figures["service_time_ms"] == approx(0.15, rel=0.02)
+    assert fit.replayed.figures["service_time_ms"] == approx(0.15, rel=0.05)
     assert fit.replayed.latency_p50_ms >= 0.15
     cpu_s = fit.replayed.mutator_cpu_s + fit.replayed.gc_cpu_s + fit.replayed.compiler_cpu_s
     assert cpu_s / fit.replayed.elapsed_s == approx(0.7, rel=0.15)

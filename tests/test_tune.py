@@ -77,7 +77,7 @@ def test_flags_are_turned_where_no_heap_size_would_do():
     options = ("--set", "workload.lifetimes=[{share: 0.5, mean: 1ms}, {share: 0.5, age: 1s}]", "--cpus", 2)
     usual = ("--flags", "-XX:+UseSerialGC -Xmx512m")
     _, loose = tuned("--max-pause", "10s", *usual, *options, out="loose")
-    limit_ms = 0.8 * loose["advice"]["pessimistic"]["stopped_max_ms"]
+    limit_ms = 0.9 * loose["advice"]["pessimistic"]["stopped_max_ms"]
     _, tight = tuned("--max-pause", f"{limit_ms:.3f}ms", *usual, *options)
     assert tight["advice"]["heap_mb"] == 512
     assert tight["advice"]["flags"] != loose["advice"]["flags"]

@@ -13,6 +13,7 @@ workload:
   busy_cores: 2
   allocation_rate: 500m/s
   live_set: 1848m                 # 231 regions
+  clump: 1k                       # survivors lie scattered, so a failure touches every region
   lifetimes:
     - {share: 0.87, mean: 5ms}
     - {share: 0.13, mean: 1.6s}

@@ -12,6 +12,6 @@ workload:
   threads: 64
   busy_cores: 2
   allocation_rate: 400m/s
-  live_set: 1500m
+  live_set: 1100m
   bursts:
     - {at: 60s, duration: 5s, load: 6, every: 23s}

@@ -20,11 +20,15 @@ from sim.fit.timeline import Sighting
 from sim.heap.interface import Floats
 
 Item = TypeVar("Item")
+_Leaking = Literal["early", "any", "steady"]
+"""When data that never dies is made: only in the first 60% of the run, at any time, or evenly once it has started."""
 
 _MAX_SIGHTINGS = 300
 _NEGLIGIBLE_BYTES = 200_000
 _STEADINESS = 2  # how much more a change of the mortal shares costs late in the run
 _LOADING_SHARE = 0.3  # of a phase's bytes never die
+_LOOKS_TO_SEE_A_TREND = 6  # at the old generation
+_SIGNIFICANT = 16  # a fall in chi-squared
 _RELATIVE_ERROR = 0.08
 _WORTH_ANOTHER_CLASS = 0.7  # it must cut the misfit to this
 
@@ -75,11 +79,14 @@ def fit_survivors(
     scales_bytes = np.geomspace(step_bytes / 10, max(longest_bytes, step_bytes), 24)
     grid = [Shape(kind, float(scale)) for kind in ("age", "mean") for scale in scales_bytes]
     # Even a trickle of data that never dies keeps every region from dying whole, so it needs clear evidence.
-    (misfit, shares), (leaky_misfit, leaky_shares) = (
-        _Problem(young, whole, edges_bytes, initial_bytes, late_leak).best(grid, max_mortal)
-        for late_leak in (False, True)
+    misfit, shares = _Problem(young, whole, edges_bytes, initial_bytes, "early").best(grid, max_mortal)
+    sees_trend = len(whole) >= _LOOKS_TO_SEE_A_TREND
+    leaks: list[_Leaking] = ["any", "steady"] if sees_trend else ["any"]
+    leaky_misfit, leaky_shares = min(
+        (_Problem(young, whole, edges_bytes, initial_bytes, leaking).best(grid, max_mortal) for leaking in leaks),
+        key=lambda solution: solution[0],
     )
-    if leaky_misfit < _WORTH_ANOTHER_CLASS * misfit:
+    if leaky_misfit < _WORTH_ANOTHER_CLASS * misfit or (sees_trend and misfit**2 - leaky_misfit**2 > _SIGNIFICANT):
         shares = leaky_shares
     if not whole:
         # A program that promotes steadily is more likely to let that data go than to leak it.
@@ -97,7 +104,7 @@ class _Problem:
         whole: Sequence[Sighting],
         edges_bytes: Floats,
         initial_bytes: float,
-        late_leak: bool,
+        leaking: _Leaking,
     ) -> None:
         self._sightings, self._edges_bytes = [*young, *whole], edges_bytes
         live_bytes = np.array([each.live_bytes for each in self._sightings])
@@ -114,8 +121,10 @@ class _Problem:
         phases, lateness = len(edges_bytes) - 1, edges_bytes / edges_bytes[-1]
         changes = np.diff(np.eye(phases), axis=0) * (0.15 + _STEADINESS * lateness[1:-1, None])
         self._mortal_prior = np.vstack((changes, 0.02 * np.eye(phases))) / typical_share
-        barred = 1e4 * (lateness[1:] > 0.6) * (not late_leak)
-        self._leak_prior = np.diag(lateness[:-1] + lateness[1:] + barred) / typical_share
+        barred = 1e4 * (lateness[1:] > 0.6) * (leaking == "early")
+        early_prior = np.diag(lateness[:-1] + lateness[1:] + barred) / typical_share
+        steady_prior = np.vstack((_STEADINESS * changes * (lateness[1:-1, None] > 0.02), 0.02 * np.diag(lateness[1:])))
+        self._leak_prior = steady_prior / typical_share if leaking == "steady" else early_prior
         self._priors = cache(lambda mortal: block_diag(*[self._mortal_prior] * mortal, self._leak_prior))
 
     def best(self, grid: list[Shape], max_mortal: int) -> tuple[float, dict[Shape, Floats]]:

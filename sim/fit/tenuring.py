@@ -20,7 +20,7 @@ class Tenuring:
 
     def keeps_only_eden(self, pause: Pause) -> bool:
         """The survivor space holds all that survived of eden, and nothing older."""
-        return self.threshold == 1 and pause.survivor is not None and not _overflowed(pause)
+        return self.threshold == 1 and bool(pause.survivor and pause.survivor.after_bytes) and not _overflowed(pause)
 
     def see(self, pause: Pause) -> None:
         if not self._adapts:

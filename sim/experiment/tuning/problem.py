@@ -132,6 +132,7 @@ class Problem:
             sees_old=True,
             has_details=True,
             knows_clock=True,
+            knows_cpu=True,
             knows_memory=True,
             collectors=frozenset(COLLECTORS),
             timed_costs=frozenset(),

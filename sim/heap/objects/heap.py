@@ -105,7 +105,7 @@ class ObjectHeap:
         self._take_large()
         if not seconds:
             return
-        clocks_s = classes.clocks(self._work_s, began_s), classes.clocks(self._work_s + work_s, now_s)
+        clocks_s = classes.clocks(self._work_s, began_s)[:, 0], classes.clocks(self._work_s + work_s, now_s)[:, 0]
         self._program.run(bytes_by_class, *clocks_s, work_s, seconds * activity.old_to_young_stores_per_s)
         self._work_s += work_s
 
