@@ -13,7 +13,7 @@ from sim.report.page import Page, claim_page, write_page
 from sim.report.run_page import run_page
 from sim.report.subject import Subject, open_log, open_run
 from sim.report.sweep_page import sweep_page
-from sim.report.terminal import _table
+from sim.report.terminal import text_table
 
 MOST_COMPARED = 8  # each has a colour of its own
 _LOG_ENDINGS = re.compile(r"(\.(log|txt)(\.\d+)?(\.current)?)?(\.gz)?$")
@@ -44,7 +44,7 @@ def compare(paths: list[Path], out: Path, force: bool) -> None:
     page = comparison_page(subjects)
     warn(page.warnings)
     write_page(out, page)
-    table = _table(["", *subjects], compared_rows(subjects), left_columns=1)
+    table = text_table(["", *subjects], compared_rows(subjects), left_columns=1)
     show(table, _in_brief(page), f"The comparison is in {out}")
 
 

@@ -65,7 +65,7 @@ def compared_figures(summary: Summary) -> dict[str, str]:
     return {label: show(summary) for label, show in _COMPARED.items()}
 
 
-def _table(headings: Sequence[str], rows: Iterable[Sequence[str]], left_columns: int) -> Table:
+def text_table(headings: Sequence[str], rows: Iterable[Sequence[str]], left_columns: int) -> Table:
     table = Table(box=None, pad_edge=False)
     for index, heading in enumerate(headings):
         table.add_column(plain(heading), justify="left" if index < left_columns else "right", overflow="fold")
@@ -81,7 +81,7 @@ def side_by_side(columns: Mapping[str, Summary], ends: tuple[Summary, Summary] |
         [label, *map(show, columns.values()), *([" to ".join(dict.fromkeys(map(show, ends)))] if ends else [])]
         for label, show in _COMPARED.items()
     )
-    table = _table(headings, (row for row in rows if set(row[1:]) != {"-"}), left_columns=1)
+    table = text_table(headings, (row for row in rows if set(row[1:]) != {"-"}), left_columns=1)
     if reasons := {name: summary.collector_reason for name, summary in columns.items() if summary.collector_reason}:
         table.caption = plain("\n".join(f"{name} runs Serial: {reason}" for name, reason in reasons.items()))
         table.caption_justify = "left"

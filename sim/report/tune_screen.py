@@ -13,7 +13,7 @@ from sim.experiment.tuning.search import Tuning
 from sim.experiment.tuning.trials import Trial
 from sim.fit.fitting import POOR_REPLAY_ERROR
 from sim.report.quantities import span
-from sim.report.terminal import _table, listing, plain
+from sim.report.terminal import listing, plain, text_table
 from sim.scenario.units import MB
 
 _NAMES = {"g1": "G1", "zgc": "ZGC"}
@@ -90,7 +90,7 @@ def _jvm(trial: Trial) -> str:
 
 def _trials(problem: Problem, trials: Sequence[Trial]) -> Table:
     rows = [_row(problem, trial) for trial in trials]
-    return _table(list(rows[0]), [list(row.values()) for row in rows], left_columns=1)
+    return text_table(list(rows[0]), [list(row.values()) for row in rows], left_columns=1)
 
 
 def _row(problem: Problem, trial: Trial) -> dict[str, str]:
