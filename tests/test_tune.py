@@ -184,3 +184,10 @@ def test_bad_input_is_refused_before_anything_is_written(options, message):
     assert command.status == 2
     assert message in command.err
     assert not Path("results").exists()
+
+
+def test_advice_that_holds_only_because_nothing_is_collected_says_so():
+    command, _ = tuned("--max-pause", "1ms", "--collector", "serial", "--cpus", 2, "--flags", "-Xmx4g")
+    assert "no collection happens in this run" in command.out
+    command, _ = tuned("--max-pause", "5s", "--collector", "serial", "--cpus", 2, "--flags", "-Xmx256m", out="small")
+    assert "no collection happens" not in command.out

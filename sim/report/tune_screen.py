@@ -13,10 +13,10 @@ from sim.experiment.tuning.search import Tuning
 from sim.experiment.tuning.trials import Trial
 from sim.fit.fitting import POOR_REPLAY_ERROR
 from sim.report.quantities import span
+from sim.report.summary_text import collector_name
 from sim.report.terminal import listing, plain, text_table
 from sim.scenario.units import MB
 
-_NAMES = {"g1": "G1", "zgc": "ZGC"}
 _AIMS = {"memory": "the least memory", "cpu": "the fewest CPUs", "cost": "the lowest cost"}
 _ENDINGS = {
     "oom": "runs out of memory",
@@ -79,7 +79,7 @@ def _withheld(replay_error: float) -> str:
 
 
 def _collector(trial: Trial) -> str:
-    return _NAMES.get(trial.choice.collector, trial.choice.collector.capitalize())
+    return collector_name(trial.choice.collector)
 
 
 def _jvm(trial: Trial) -> str:

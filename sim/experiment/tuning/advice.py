@@ -97,6 +97,9 @@ def reservations(problem: Problem, trial: Trial) -> list[str]:
     scenario, summary = advised_scenario(problem, trial), trial.expected.summary
     puts_off_old = trial.choice.collector in ("serial", "parallel") and summary and not summary.full_pauses
     conditions = {
+        "no collection happens in this run, so it says nothing of pauses; use a longer log or duration": (
+            summary and not summary.collections and not problem.is_batch
+        ),
         "the old generation never fills in this run; in a longer one, a full collection may break the goal": (
             puts_off_old and not problem.is_batch
         ),
