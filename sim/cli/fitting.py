@@ -60,7 +60,6 @@ def predict(paths: list[Path], hints: LogHints, question: Question, out: Path | 
     warn(fitted.warnings + resolved.warnings + caveats(fitted, resolved.scenario))
     folder = claim_folder(out, resolved.scenario.name, force)
     predicted, whereabouts = run_in_folder(resolved.scenario, folder, force, trace)
-    with Console(stderr=True).status("Simulating variants for the ranges"):
-        prediction = conclude(fitted, resolved.scenario, predicted, question.with_ranges)
+    prediction = conclude(fitted, resolved.scenario, predicted, question.with_ranges, jobs=None)
     keep(prediction, folder)
     show(*prediction_screen(prediction), whereabouts)

@@ -37,8 +37,8 @@ class Prediction:
     """How many of the variants behind the ranges end in each way."""
 
 
-def conclude(fit: Fit, scenario: Scenario, predicted: Summary, with_ranges: bool) -> Prediction:
-    ranges = predict_ranges(fit, scenario, predicted) if with_ranges else Ranges({}, {})
+def conclude(fit: Fit, scenario: Scenario, predicted: Summary, with_ranges: bool, jobs: int | None = 1) -> Prediction:
+    ranges = predict_ranges(fit, scenario, predicted, jobs) if with_ranges else Ranges({}, {})
     changes = differences(fit, scenario)
     return Prediction(fit, changes, predicted, caveats(fit, scenario), ranges.figures, ranges.outcomes)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from sim.experiment.busiest import busiest_window
 from sim.experiment.variants import variants
+from sim.experiment.workers import Workers
 from sim.fit.fitting import Fit, evidence_of
 from sim.scenario.model import Scenario
 from sim.simulation import simulate
@@ -22,13 +23,14 @@ class Ranges:
     """How many of the variants end in each way."""
 
 
-def predict_ranges(fit: Fit, scenario: Scenario, predicted: Summary) -> Ranges:
+def predict_ranges(fit: Fit, scenario: Scenario, predicted: Summary, jobs: int | None) -> Ranges:
     """A long run's variants cover its busiest window, and their spread around that window's figures carries over."""
     central = predicted
     if (pauses := predicted.pauses or 0) > _MOST_PAUSES:
         scenario = busiest_window(scenario, (predicted.elapsed_s or 0) * _MOST_PAUSES / pauses)
         central = simulate(scenario)
-    runs = [simulate(each) for each in variants(scenario, evidence_of(fit), fit.replay_error)]
+    with Workers(jobs) as workers:
+        runs = workers.map(simulate, [(each,) for each in variants(scenario, evidence_of(fit), fit.replay_error)])
     alike = [run.as_dict() for run in (central, *runs) if run.outcome == central.outcome]
     figures = {}
     for key, value in predicted.as_dict().items():

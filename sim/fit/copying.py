@@ -11,7 +11,7 @@ from sim.heap.interface import Floats
 from sim.scenario.units import KB
 
 _SMALLEST_BYTES, _LARGEST_BYTES = 24, 16 * KB
-MOST_NOISE = 0.25
+_MANY_PAUSES = 300
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,11 @@ class Copying:
     fixed_s: float
     """Worker time of a collection that finds nothing alive."""
     noise: float
+
+
+def most_noise(collections: int, are_concurrent: bool) -> float:
+    """Among few pauses, what looks like scatter is mostly misfit, and would lengthen every predicted tail."""
+    return 0.5 if are_concurrent else 0.4 if collections > _MANY_PAUSES else 0.15
 
 
 def fit_copying(timeline: Timeline, survivors: Survivors, edges_bytes: Floats) -> Copying | None:
@@ -46,4 +51,6 @@ def fit_copying(timeline: Timeline, survivors: Survivors, edges_bytes: Floats) -
     # Scatter from one pause to the next, which a slow drift does not inflate. 0.954 is its median for a unit normal.
     noise = float(np.median(np.abs(np.diff(residuals)))) / 0.954 if len(residuals) > 4 else 0.1
     sizes = dict(zip(survivors.shares, map(round, sizes_bytes), strict=True))
-    return Copying(sizes, float(multiples[0] * usual_fixed_s), min(noise, MOST_NOISE))
+    return Copying(
+        sizes, float(multiples[0] * usual_fixed_s), min(noise, most_noise(len(timeline.timed), bool(timeline.cycles)))
+    )

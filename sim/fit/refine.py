@@ -11,7 +11,7 @@ from statistics import fmean
 import numpy as np
 
 from sim.events import Traced, WorkloadPhase
-from sim.fit.copying import MOST_NOISE
+from sim.fit.copying import most_noise
 from sim.fit.estimate import FASTEST_BYTES_PER_S, Estimate
 from sim.fit.hints import LogHints
 from sim.fit.lifetimes import LEAK
@@ -85,13 +85,16 @@ def _match_tail(estimate: Estimate, logged: Summary, replayed: Summary) -> Estim
     wanted, found = (
         (each.pause_p95_ms or 1) * (each.pauses or 1) / (each.pause_total_ms or 1) for each in (logged, replayed)
     )
-    return replace(estimate, noise=min(max(estimate.noise + 0.4 * math.log(wanted / found), 0.02), MOST_NOISE))
+    return replace(
+        estimate,
+        noise=min(max(estimate.noise + 0.4 * math.log(wanted / found), 0.02), most_noise(logged.collections, False)),
+    )
 
 
 def _match_caution(estimate: Estimate, logged: Summary, replayed: Summary) -> Estimate:
     """ZGC and Shenandoah start their cycles the earlier, the more those have varied in length."""
     shortfall = math.log((logged.collections + 1) / (replayed.collections + 1))
-    return replace(estimate, noise=min(max(estimate.noise + shortfall, 0.02), 2 * MOST_NOISE))
+    return replace(estimate, noise=min(max(estimate.noise + shortfall, 0.02), most_noise(logged.collections, True)))
 
 
 def _match_survival(estimate: Estimate, logged: Timeline, replayed: Timeline) -> Estimate:

@@ -14,7 +14,7 @@ from sim.experiment.tuning.ranking import rank, shortfall, within_memory
 from sim.experiment.tuning.sizing import Sized, confirm, examine, scout
 from sim.experiment.tuning.space import ROUND_CPUS, Choice
 from sim.experiment.tuning.trials import Trial
-from sim.experiment.tuning.workers import Workers
+from sim.experiment.workers import Workers
 from sim.fit.fitting import POOR_REPLAY_ERROR
 
 _FIRST_HEAP_OF_LIVE = 2

@@ -1,4 +1,4 @@
-"""Processes that each search a part of the space."""
+"""Processes that share out a few long tasks."""
 
 import multiprocessing
 import signal
@@ -29,11 +29,11 @@ class Workers:
     def __exit__(self, failure: object, *_: object) -> None:
         if self._pool:
             for worker in set(multiprocessing.active_children()) - self._strangers if failure else ():
-                worker.kill()  # or Ctrl-C would wait for their searches
+                worker.kill()  # or Ctrl-C would wait for their tasks
             self._pool.shutdown()
 
     def map(
-        self, task: Callable[..., Result], calls: Sequence[tuple[Any, ...]], on_done: Callable[[int], object]
+        self, task: Callable[..., Result], calls: Sequence[tuple[Any, ...]], on_done: Callable[[int], object] = int
     ) -> list[Result]:
         """The results in the order of the calls. `on_done` is told how many are in."""
         if not self._pool:
@@ -49,9 +49,7 @@ class Workers:
                 on_done(done)
             return [future.result() for future in futures]
         except (BrokenProcessPool, OSError) as error:
-            raise InputError(
-                "a worker died or could not start, perhaps for want of memory; use fewer --jobs"
-            ) from error
+            raise InputError("a worker died or could not start, perhaps for want of memory") from error
 
 
 def _prepare() -> None:
