@@ -74,7 +74,7 @@ def test_the_advice_meets_the_goal_and_half_its_heap_does_not():
 
 
 def test_flags_are_turned_where_no_heap_size_would_do():
-    options = ("--set", "workload.lifetimes=[{share: 0.5, mean: 1ms}, {share: 0.5, age: 1s}]", "--cpus", 2)
+    options = ("--set", "workload.lifetimes=[{share: 0.5, mean: 1ms}, {share: 0.5, age: 4s}]", "--cpus", 2)
     usual = ("--flags", "-XX:+UseSerialGC -Xmx512m")
     _, loose = tuned("--max-pause", "10s", *usual, *options, out="loose")
     limit_ms = 0.9 * loose["advice"]["pessimistic"]["stopped_max_ms"]

@@ -19,7 +19,7 @@ COUNT = 9  # of ten draws alike, one falls below nine others and one above them:
 
 _SPREADS = {
     "gc_speed": 0.15,
-    "code_speed": 0.1,
+    "code_speed": 0.2,
     "untimed_costs": 0.4,
     "allocation": 0.04,
     "survival": 0.1,

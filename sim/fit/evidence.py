@@ -41,10 +41,11 @@ def gather(subjects: Sequence[Subject], timed_costs: frozenset[str], knows_clock
 def assumptions(main: Subject, evidence: Evidence) -> list[str]:
     hints = main.hints
     is_service = hints.mode == "service"
+    usual_cores = "half" if is_service else "all"
     conditions = {
         "a service, whose allocation rate stays as logged (--mode)": is_service,
         f"{main.settings.platform.cpus} application thread(s) (--threads)": not hints.threads,
-        f"the application keeps {'half' if is_service else 'all'} of its cores busy at its peak (--process-cpu)": not evidence.knows_cpu,
+        f"at its peak the application keeps {usual_cores} of its cores busy (--process-cpu)": not evidence.knows_cpu,
         "latency is only the delay that the JVM adds (--request-rate, --service-time)": (
             is_service and not hints.request_cores
         ),

@@ -169,7 +169,7 @@ class Workload(Section):
     lifetimes: Annotated[tuple[Lifetime, ...], Field(min_length=1, max_length=32)] = _SHORT_LIVED
     """How long allocated bytes live. Default: all die with a mean of 10ms."""
     expire_by: Literal["time", "arrivals"] = "time"
-    """What `clock: wall` reads. With `arrivals`, the arrival of the traffic being served: nothing expires in a stall."""
+    """What `clock: wall` reads. `arrivals` is when the traffic now served came in: nothing expires in a stall."""
     warm_up_s: Duration = 0
     """Latency leaves out so much of the first traffic, as a load test does."""
     phases: tuple[Phase, ...] = ()
