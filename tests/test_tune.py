@@ -74,13 +74,21 @@ def test_the_advice_meets_the_goal_and_half_its_heap_does_not():
 
 
 def test_flags_are_turned_where_no_heap_size_would_do():
-    options = ("--set", "workload.lifetimes=[{share: 0.5, mean: 1ms}, {share: 0.5, age: 4s}]", "--cpus", 2)
-    usual = ("--flags", "-XX:+UseSerialGC -Xmx512m")
-    _, loose = tuned("--max-pause", "10s", *usual, *options, out="loose")
-    limit_ms = 0.9 * loose["advice"]["pessimistic"]["stopped_max_ms"]
-    _, tight = tuned("--max-pause", f"{limit_ms:.3f}ms", *usual, *options)
-    assert tight["advice"]["heap_mb"] == 512
-    assert tight["advice"]["flags"] != loose["advice"]["flags"]
+    """The limit lies between what the first young generation gives and what a large one does, whatever the costs."""
+    heap = "-XX:+UseSerialGC -Xmx512m"
+    settings = {"workload.mode": "batch", "workload.allocation_rate": "400m/s", "workload.live_set": "10m"}
+
+    def advice(most_percent, flags):
+        goal = Goal(limits={"stopped_percent": most_percent})
+        tuning = tune(pose(Draft("app", APP), goal, Space(cpus=(2,)), settings, flags), jobs=1)
+        assert (tuning.verdict, tuning.best.choice.heap_bytes) == ("advised", 512 * MB)
+        return tuning.best
+
+    first, large = advice(100, heap), advice(100, f"{heap} -Xmn358m")
+    first_percent, large_percent = (each.pessimistic["stopped_percent"] for each in (first, large))
+    assert large_percent < first_percent
+    turned = advice((first_percent + large_percent) / 2, heap)
+    assert dict(turned.choice.dials)["young"] > dict(first.choice.dials)["young"]
 
 
 def test_any_number_of_jobs_finds_the_same():
@@ -186,8 +194,44 @@ def test_bad_input_is_refused_before_anything_is_written(options, message):
     assert not Path("results").exists()
 
 
-def test_advice_that_holds_only_because_nothing_is_collected_says_so():
-    command, _ = tuned("--max-pause", "1ms", "--collector", "serial", "--cpus", 2, "--flags", "-Xmx4g")
-    assert "no collection happens in this run" in command.out
-    command, _ = tuned("--max-pause", "5s", "--collector", "serial", "--cpus", 2, "--flags", "-Xmx256m", out="small")
-    assert "no collection happens" not in command.out
+def test_a_service_cannot_meet_a_pause_goal_by_never_collecting_but_a_batch_can():
+    options = ("--max-pause", "1us", "--collector", "serial", "--cpus", 2)
+    assert tuned(*options)[1]["verdict"] == "unmet"
+    batch = tuned(*options, "--set", "workload.mode=batch", out="batch")[1]
+    assert (batch["verdict"], batch["advice"]["summary"]["collections"]) == ("advised", 0)
+
+
+@pytest.mark.parametrize(("heap", "case"), [("256m", "a run lengthened to"), ("8g", "the full collection")])
+def test_the_full_collection_after_the_end_of_a_service_counts(heap, case):
+    flags = f"-XX:+UseSerialGC -Xmx{heap} -Xmn16m"
+    short, full = run(flags), run(flags, **{"workload.system_gc_every": "5s"})
+    assert short.full_pauses == 0
+    _, found = tuned("--max-pause", f"{0.6 * full.pause_max_ms:.3f}ms", "--cpus", 2, "--flags", flags)
+    assert found["verdict"] == "unmet"
+    assert found["closest"]["expected"]["stopped_max_ms"] < 0.6 * full.pause_max_ms
+    assert found["closest"]["hardest_case"].startswith(case)
+
+
+def test_flags_that_are_not_modelled_stay_in_the_line():
+    flags = "-Xss256k -XX:+UseSerialGC -Xmx256m \\\n '-Dname=a b'"
+    command, found = tuned("--max-pause", "5s", "--cpus", 2, "--flags", flags)
+    assert found["advice"]["flags"].endswith(" -Xss256k '-Dname=a b'")
+    assert f"java {found['advice']['flags']}\n" in command.out
+    assert "not simulated: -Xss256k '-Dname=a b'" in command.out
+
+
+def test_a_cpu_quota_is_advised_as_a_limit():
+    options = ("--max-paused", "20%", "--flags", "-XX:+UseSerialGC -Xmx256m", "--set", "platform.cpu_limit=1.5")
+    assert yaml.safe_load(tuned(*options)[1]["advice"]["resources"])["resources"]["limits"]["cpu"] == "1.5"
+
+
+def test_the_fewest_cpus_are_found():
+    _, found = tuned("--max-paused", "20%", "--minimise", "cpu", "--flags", "-XX:+UseSerialGC -Xmx256m")
+    assert found["advice"]["cpus"] == 1
+
+
+def test_latency_without_requests_is_called_the_jvms_delay():
+    Path("app.yaml").write_text(yaml.dump(APP))
+    requests = ("--set", "workload.requests={rate: 100/s, service_time: 1ms}")
+    assert "only the delay that the JVM adds" in " ".join(jvmsim("run", "app.yaml", "--out", "a").out.split())
+    assert "only the delay" not in " ".join(jvmsim("run", "app.yaml", "--out", "b", *requests).out.split())

@@ -49,7 +49,8 @@ def advise(program, folder, _):
         hints += ["--request-rate", f"{row['rate']}/s", "--service-time", f"{service_ms}ms"]
     else:
         hints += ["--mode", "batch"]
-    (folder / "real.json").unlink(missing_ok=True)  # it ran other advice
+    for kind in ("real", "control"):
+        (folder / f"{kind}.json").unlink(missing_ok=True)  # it ran beside other advice
     log = HERE / "recordings" / "logs" / row["file"]
     options = [*hints, *GOALS[program], "--cpus", "1,2", "--out", folder, "--force"]
     subprocess.run([sys.executable, "-m", "sim", "tune", log, *options], check=True)
@@ -69,9 +70,12 @@ def run_advice(program, folder, args):
         logging = ["-XX:+ExitOnOutOfMemoryError", f"-Xlog:gc*:file={folder / kind}.log::filecount=0"]
         result = run(["taskset", "-c", f"0-{cpus - 1}", *java, *logging, name, *rate])
         (folder / f"{kind}.json").write_text(json.dumps(dict(zip(RESULT, result, strict=True))))
+        print(f"{program}, {kind}: {result[0]} after {result[1]} s", flush=True)
 
 
 def real_figures(folder, kind):
+    if not (folder / f"{kind}.json").exists():
+        return {}
     real, log = json.loads((folder / f"{kind}.json").read_text()), folder / f"{kind}.log"
     if real["outcome"] != "ok":
         return {}
@@ -96,6 +100,9 @@ def tabulate(program, folder, _):
     cells = [program, describe_goal(goal).partition(" with ")[2]]
     if not advice:
         print("|", " | ".join([*cells, f"none: {found['verdict']}", *"-----"]), "|")
+        return
+    if not (folder / "real.json").exists():
+        print("|", " | ".join([*cells, f"`{advice['flags']}`", "-", "not run", *"---"]), "|")
         return
     real = json.loads((folder / "real.json").read_text())
     figures = real_figures(folder, "real")

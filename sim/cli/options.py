@@ -14,7 +14,8 @@ Logs = Annotated[
     ),
 ]
 Set = Annotated[
-    list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change one setting, such as heap.max=4g. Repeatable.")
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="Change one setting, such as workload.load=2. Repeatable."),
 ]
 Flags = Annotated[
     list[str] | None, Option(metavar='"JVM FLAGS"', help='What you would pass to java, such as "-Xmx4g".')

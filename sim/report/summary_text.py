@@ -84,7 +84,7 @@ def log_rows(summary: Summary) -> Iterable[tuple[str, str]]:
         yield "Allocation", f"{size(summary.allocation_mb_per_s)}/s"
 
 
-def run_rows(summary: Summary) -> Iterable[tuple[str, str]]:
+def run_rows(summary: Summary, has_requests: bool = True) -> Iterable[tuple[str, str]]:
     if reason := summary.figures.get("stuck_because"):
         yield "No progress", str(reason)
     if summary.collector_reason:
@@ -101,10 +101,10 @@ def run_rows(summary: Summary) -> Iterable[tuple[str, str]]:
         f"ran {summary.mmu_100ms_percent:.0f}% of the worst 100 ms, {summary.mmu_1s_percent:.0f}% of the worst 1 s",
     )
     if summary.latency_p99_ms is not None:
-        yield (
-            "Request latency",
-            _spans({"median": summary.latency_p50_ms, "p99": summary.latency_p99_ms, "p99.9": summary.latency_p999_ms}),
+        spans = _spans(
+            {"median": summary.latency_p50_ms, "p99": summary.latency_p99_ms, "p99.9": summary.latency_p999_ms}
         )
+        yield "Request latency", spans if has_requests else f"{spans} (only the delay that the JVM adds)"
     yield from cpu_rows(summary)
     yield from memory_rows(summary)
     yield (

@@ -35,7 +35,7 @@ def run_screen(scenario: Scenario, summary: Summary) -> RenderableType:
     outcome, limit_bytes = describe_outcome(summary), scenario.platform.memory_limit_bytes
     if limit_bytes and summary.outcome == "killed" and (summary.rss_peak_mb or 0) * MB > limit_bytes:
         outcome += f" for passing the memory limit of {limit_bytes / MB:,.0f} MB"
-    rows = [("Outcome", outcome), *log_rows(summary), *run_rows(summary)]
+    rows = [("Outcome", outcome), *log_rows(summary), *run_rows(summary, scenario.workload.requests is not None)]
     return Group(plain(f"{scenario.name}: {describe_jvm(summary)}\n", "bold"), _grid(rows))
 
 

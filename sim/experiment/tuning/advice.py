@@ -1,10 +1,13 @@
 """A trial in the forms that people paste, and what to bear in mind about it."""
 
+import shlex
+
 from sim.experiment.caveats import caveats
 from sim.experiment.predict import changed_scenario
+from sim.experiment.tuning.lengthening import has_collected_old, old_fills_in_s
 from sim.experiment.tuning.problem import Problem
 from sim.experiment.tuning.ranking import reserved_cores
-from sim.experiment.tuning.trials import Trial, in_container
+from sim.experiment.tuning.trials import FULL_COLLECTION, Trial, in_container
 from sim.scenario.draft import Draft
 from sim.scenario.ergonomics import given
 from sim.scenario.flags import modelled_flags
@@ -41,7 +44,7 @@ def advised_scenario(problem: Problem, trial: Trial) -> Scenario:
 
 def java_flags(problem: Problem, trial: Trial) -> list[str]:
     """All that a JVM needs to be the simulated one. The collector and the CPUs are named, since a container's limits
-    would otherwise choose them."""
+    would otherwise choose them. The user's flags that are not modelled come last."""
     draft, scenario = problem.draft(trial.choice), problem.scenario(trial.choice)
     further = {name: path for name, (path, _) in modelled_flags().items() if name not in _ALWAYS_STATED}
     bare = draft.copy()
@@ -60,7 +63,7 @@ def java_flags(problem: Problem, trial: Trial) -> list[str]:
     if heap.young_min_bytes and heap.young_min_bytes == heap.young_max_bytes:
         stated["NewSize"] = f"-Xmn{format_size(heap.young_min_bytes)}"
         del stated["MaxNewSize"]
-    return [
+    simulated = [
         _SELECTS[trial.choice.collector],
         f"-Xms{format_size(given(heap.initial_bytes))}",
         f"-Xmx{format_size(given(heap.max_bytes))}",
@@ -68,6 +71,7 @@ def java_flags(problem: Problem, trial: Trial) -> list[str]:
         *(unlock for unlock, names in _LOCKED.items() if stated.keys() & names),
         *stated.values(),
     ]
+    return simulated + [shlex.quote(word) for word in problem.unmodelled_flags if word not in simulated]
 
 
 def _flag(name: str, value: object) -> str:
@@ -94,14 +98,21 @@ def kubernetes_resources(problem: Problem, trial: Trial) -> str:
 
 
 def reservations(problem: Problem, trial: Trial) -> list[str]:
-    scenario, summary = advised_scenario(problem, trial), trial.expected.summary
-    puts_off_old = trial.choice.collector in ("serial", "parallel") and summary and not summary.full_pauses
+    scenario = advised_scenario(problem, trial)
+    ran = [(run.summary, run.promoted_bytes_per_s) for run in trial.runs if run.summary and run.case != FULL_COLLECTION]
+    is_service = bool(ran) and not problem.is_batch
+    puts_off_old = not any(has_collected_old(summary) for summary, _ in ran) and any(
+        old_fills_in_s(*each) is not None for each in ran
+    )
+    is_forced = any(run.case == FULL_COLLECTION for run in trial.runs)
+    unseen = "its full collection counts only toward the longest pause" if is_forced else "that may break the goal"
     conditions = {
-        "no collection happens in this run, so it says nothing of pauses; use a longer log or duration": (
-            summary and not summary.collections and not problem.is_batch
+        "no collection happens even in the longest run, so it says nothing of pauses": (
+            is_service and not any(summary.collections for summary, _ in ran)
         ),
-        "the old generation never fills in this run; in a longer one, a full collection may break the goal": (
-            puts_off_old and not problem.is_batch
+        f"the old generation fills only after the longest run; {unseen}": is_service and puts_off_old,
+        f"kept in the flags as given, but not simulated: {shlex.join(problem.unmodelled_flags)}": (
+            problem.unmodelled_flags
         ),
         "the live set is unknown, so no heap was tried below 1.2 times what collections left, times the load": (
             problem.least_heap_bytes and len(problem.heaps_bytes) > 1

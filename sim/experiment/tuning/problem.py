@@ -1,6 +1,7 @@
 """A program and a goal: the JVM that each choice stands for, and the runs in which it has to meet the goal."""
 
 import math
+import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from sim.fit.evidence import Evidence
 from sim.fit.fitting import Fit, evidence_of, fitted_draft
 from sim.scenario.draft import Draft
 from sim.scenario.ergonomics import active_cpus, given
+from sim.scenario.flags import apply_flags
 from sim.scenario.load import apply_changes
 from sim.scenario.model import Scenario
 from sim.scenario.units import MB, format_size
@@ -56,6 +58,8 @@ class Problem:
     """At the headroom's load."""
     _draft: Draft
     _pinned: frozenset[str]
+    unmodelled_flags: tuple[str, ...] = ()
+    """Those that the user gave, in their order."""
 
     @property
     def is_batch(self) -> bool:
@@ -177,9 +181,16 @@ def pose(source: Fit | Draft, goal: Goal, space: Space, settings: Mapping[str, o
         platform = scenario.platform.model_copy(update={"cpus": active_cpus(scenario.platform)})
         scenario = scenario.model_copy(update={"platform": platform})
     demand = demand_of(scenario, goal.headroom)
-    problem = Problem(goal, space, fit, scenario, resolved.warnings, demand, draft, frozenset(pinned))
+    problem = Problem(
+        goal, space, fit, scenario, resolved.warnings, demand, draft, frozenset(pinned), _unmodelled(flags)
+    )
     if problem.heaps_bytes[0] < problem.least_heap_bytes:
         least = f"{math.ceil(problem.least_heap_bytes / MB)}m"
         reason = f"the live set is unknown, so what collections left may all be alive; expected at least {least}"
         raise InputError(draft.describe(("heap", "max"), reason))
     return problem
+
+
+def _unmodelled(flags: str) -> tuple[str, ...]:
+    words = shlex.split(flags.replace("\\\r\n", " ").replace("\\\n", " "))
+    return tuple(word for word in words if word != "java" and apply_flags(Draft("", {}), shlex.quote(word)))

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from sim.errors import InputError
 from sim.events import Event, Pause, Stall
-from sim.experiment.tuning.problem import WHOLE_RUN, Case, Problem
+from sim.experiment.tuning.lengthening import is_settled, lengthened, longer_s, old_fills_in_s, with_full_collection
+from sim.experiment.tuning.problem import BUSIEST_WINDOW, WHOLE_RUN, Case, Problem
 from sim.experiment.tuning.space import Choice
 from sim.scenario.model import Scenario
 from sim.scenario.units import MB
@@ -15,6 +16,7 @@ from sim.simulation import simulate
 from sim.summary import Summary
 
 IN_ITS_CONTAINER = "the whole run, under the memory limit"
+FULL_COLLECTION = "the full collection that is due later"
 BROKEN = 1e6
 """The strain of a run that does not finish, and so is worse than any that does."""
 
@@ -32,6 +34,8 @@ class Run(NamedTuple):
     """The largest figure as a share of its limit, so up to 1 meets the goal."""
     figures: Mapping[str, float] = {}
     summary: Summary | None = None
+    promoted_bytes_per_s: float = 0
+    """In the run's second half."""
 
 
 @dataclass(frozen=True)
@@ -95,21 +99,53 @@ class Judge:
                 self._last_failed[case.name] = self.simulations
                 break
         runs = [run for case in cases if (run := self._runs.get((choice, case.name)))]
+        if self._strict and not self._problem.is_batch and (to_the_end or all(run.strain <= 1 for run in runs)):
+            runs += self._later_runs(choice, next(case for case in cases if case.name == BUSIEST_WINDOW))
         memory_bytes = self._memory_bytes(choice, runs)
         if self._strict and all(run.strain <= 1 for run in runs):
             contained = in_container(self._problem.scenario(choice), memory_bytes)
             runs.append(self._run(choice, Case(IN_ITS_CONTAINER, contained)))
         return Trial(choice, tuple(runs), memory_bytes)
 
+    def _later_runs(self, choice: Choice, window: Case) -> list[Run]:
+        """What a service meets after the source ends, if the runs so far have not shown it."""
+        whole, run, length_s = self._runs[choice, WHOLE_RUN], self._run(choice, window), window.scenario.duration_s
+        runs: list[Run] = []
+        if whole.summary and is_settled(whole.summary):
+            return runs
+        while run.summary and run.strain <= 1:
+            if next_s := longer_s(length_s, run.summary, run.promoted_bytes_per_s):
+                length_s = math.ceil(next_s)
+                run = self._run(
+                    choice, Case(f"a run lengthened to {length_s:,} s", lengthened(window.scenario, length_s))
+                )
+                runs.append(run)
+                continue
+            is_due = old_fills_in_s(run.summary, run.promoted_bytes_per_s) is not None
+            if is_due and choice.collector in ("serial", "parallel"):
+                runs.append(self._full_collection(choice, window))
+            break
+        return runs
+
+    def _full_collection(self, choice: Choice, window: Case) -> Run:
+        """Only its length counts: it is far rarer than once a window."""
+        run = self._run(choice, Case(FULL_COLLECTION, with_full_collection(window.scenario)))
+        if not run.figures:
+            return run
+        longest_ms = run.figures["stopped_max_ms"]
+        strain = min(longest_ms / self._problem.goal.limits.get("stopped_max_ms", math.inf), BROKEN)
+        return Run(run.case, "ok", strain, {"stopped_max_ms": longest_ms}, run.summary)
+
     def _run(self, choice: Choice, case: Case) -> Run:
         if (choice, case.name) not in self._runs:
             windows = max(1, case.scenario.duration_s / self._problem.window_s)
-            watch = _Watch(round(_MOST_PAUSES_PER_WINDOW * windows))
+            half_s = case.scenario.duration_s / 2
+            watch = _Watch(round(_MOST_PAUSES_PER_WINDOW * windows), half_s)
             try:
                 run = self._assessed(case, simulate(case.scenario, [watch]), watch.longest_stall_s)
             except _ThrashingError:
                 run = Run(case.name, "thrashing", BROKEN)
-            self._runs[choice, case.name] = run
+            self._runs[choice, case.name] = run._replace(promoted_bytes_per_s=watch.promoted_bytes / half_s)
             self.pauses += watch.pauses
         return self._runs[choice, case.name]
 
@@ -147,14 +183,16 @@ class _ThrashingError(Exception):
 
 
 class _Watch:
-    def __init__(self, most_pauses: int) -> None:
-        self._most_pauses = most_pauses
-        self.pauses, self.longest_stall_s = 0, 0.0
+    def __init__(self, most_pauses: int, steady_from_s: float) -> None:
+        self._most_pauses, self._steady_from_s = most_pauses, steady_from_s
+        self.pauses, self.promoted_bytes, self.longest_stall_s = 0, 0, 0.0
 
     def __call__(self, event: Event) -> None:
         if isinstance(event, Stall):
             self.longest_stall_s = max(self.longest_stall_s, event.duration_s)
         elif isinstance(event, Pause):
             self.pauses += 1
+            if event.time_s >= self._steady_from_s:
+                self.promoted_bytes += event.promoted_bytes or 0
             if self.pauses > self._most_pauses:
                 raise _ThrashingError
