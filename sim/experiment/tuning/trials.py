@@ -113,15 +113,15 @@ class Judge:
         runs: list[Run] = []
         if whole.summary and is_settled(whole.summary):
             return runs
-        while run.summary and run.strain <= 1:
-            if next_s := longer_s(length_s, run.summary, run.promoted_bytes_per_s):
+        while (summary := run.summary) and run.strain <= 1:
+            if next_s := longer_s(length_s, summary, run.promoted_bytes_per_s):
                 length_s = math.ceil(next_s)
                 run = self._run(
                     choice, Case(f"a run lengthened to {length_s:,} s", lengthened(window.scenario, length_s))
                 )
                 runs.append(run)
                 continue
-            is_due = old_fills_in_s(run.summary, run.promoted_bytes_per_s) is not None
+            is_due = old_fills_in_s(summary, run.promoted_bytes_per_s) is not None
             if is_due and choice.collector in ("serial", "parallel"):
                 runs.append(self._full_collection(choice, window))
             break
