@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import nnls
 
-from sim.fit.lifetimes import Shape, Survivors, thinned
+from sim.fit.lifetimes import Survivors, thinned
+from sim.fit.shapes import Shape
 from sim.fit.timeline import Timeline
 from sim.heap.interface import Floats
 from sim.scenario.units import KB

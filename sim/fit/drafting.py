@@ -7,7 +7,7 @@ import numpy as np
 
 from sim.fit.estimate import Estimate, ObjectClass
 from sim.fit.hints import LogHints
-from sim.fit.lifetimes import LEAK
+from sim.fit.shapes import LEAK
 from sim.heap.interface import Floats
 from sim.scenario.draft import Draft
 from sim.scenario.units import KB, MB, format_duration, format_size, format_size_range

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from sim.events import Event
 from sim.fit.copying import Copying, fit_copying
 from sim.fit.hints import LogHints
-from sim.fit.lifetimes import LEAK, Shape, Survivors, fit_survivors
+from sim.fit.lifetimes import Survivors, fit_survivors
 from sim.fit.phases import Phases, find_phases
+from sim.fit.shapes import LEAK, Shape
 from sim.fit.side_effects import class_loading, times_of_cause_s
 from sim.fit.timeline import USUAL_LOCALITY, Timeline
 from sim.gc.registry import collector_type

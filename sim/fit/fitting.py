@@ -7,9 +7,9 @@ from sim.fit.drafting import as_draft
 from sim.fit.estimate import Estimate, estimate_workload
 from sim.fit.evidence import Evidence, assumptions, gather, open_questions
 from sim.fit.hints import LogHints
+from sim.fit.misfit import replay_error
 from sim.fit.observe import Subject, study
 from sim.fit.pooling import Companion, at_other_loads, choose_clock, companion, pooled, timed_kinds
-from sim.fit.refine import replay_error
 from sim.fit.refine_costs import COSTS_OF
 from sim.fit.replays import affordable, closest_replay
 from sim.fit.runs import logged_runs

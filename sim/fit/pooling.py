@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 
 from sim.fit.drafting import as_draft
 from sim.fit.estimate import Estimate, inflation
+from sim.fit.misfit import replay_error
 from sim.fit.observe import Observed, Subject
-from sim.fit.refine import replay_error
 from sim.fit.refine_costs import match_costs
 from sim.fit.timeline import Sighting, Timeline
 from sim.scenario.units import format_duration
@@ -31,39 +31,43 @@ class Companion:
 
 
 def companion(main: Subject, other: Subject) -> Companion:
-    mine, theirs = (_amount(subject) / inflation(subject.settings) for subject in (main, other))
+    mine, theirs = (_work_done(subject) / inflation(subject.settings) for subject in (main, other))
     return Companion(other, min(max(round(theirs / mine, 3), 0.01), 100))
 
 
-def _amount(subject: Subject) -> float:
+def _work_done(subject: Subject) -> float:
     """A batch's bytes, or a service's bytes per second once it has started up."""
-    intervals = subject.logged.timeline.intervals
-    if subject.hints.mode == "batch" or len(intervals) < 4:
-        return subject.logged.timeline.at_bytes / (
-            1 if subject.hints.mode == "batch" else subject.logged.summary.elapsed_s or 1
-        )
-    before, *late = intervals[sum(each.end_s < intervals[-1].end_s / 4 for each in intervals[:-2]) :]
+    timeline, intervals = subject.logged.timeline, subject.logged.timeline.intervals
+    if subject.hints.mode == "batch":
+        return timeline.at_bytes
+    if len(intervals) < 4:
+        return timeline.at_bytes / (subject.logged.summary.elapsed_s or 1)
+    in_first_quarter = sum(each.end_s < intervals[-1].end_s / 4 for each in intervals[:-2])
+    before, *late = intervals[in_first_quarter:]
     return max(sum(each.size_bytes for each in late), 1) / max(late[-1].end_s - before.end_s, 1e-3)
 
 
 def pooled(main: Subject, companions: Sequence[Companion]) -> Timeline:
     """The main run's timeline, with the others' sightings on its axis of allocation."""
     timeline = main.logged.timeline
-    return replace(timeline, small=[*timeline.small, *(seen for each in companions for seen in _moved(main, each))])
+    return replace(
+        timeline, small=[*timeline.small, *(seen for each in companions for seen in _moved_sightings(main, each))]
+    )
 
 
-def _moved(main: Subject, other: Companion) -> list[Sighting]:
+def _moved_sightings(main: Subject, other: Companion) -> list[Sighting]:
     """Runs from launch start alike. Any other is taken to show the main run's last stretch."""
     timeline, end_bytes = other.subject.logged.timeline, main.logged.timeline.at_bytes
     scale = inflation(main.settings) / inflation(other.subject.settings)
-    offset_bytes = (
-        0 if main.run.from_launch and other.subject.run.from_launch else end_bytes - scale * timeline.at_bytes
-    )
+    start_alike = main.run.from_launch and other.subject.run.from_launch
+    offset_bytes = 0 if start_alike else end_bytes - scale * timeline.at_bytes
     doubt = abs(math.log(other.load)) / 2  # the live data may depend on the load
     moved = []
     for each in timeline.small:
         shift_bytes = min(offset_bytes, end_bytes - scale * each.at_bytes)
-        at, start, end = (scale * position + shift_bytes for position in each[:3])
+        at, start, end = (
+            scale * position + shift_bytes for position in (each.at_bytes, each.from_bytes, each.to_bytes)
+        )
         error_bytes = scale * (each.error_bytes + doubt * each.live_bytes)
         if (end if each.whole else start) > 0:
             moved.append(Sighting(at, start * (not each.whole), end, scale * each.live_bytes, error_bytes, each.whole))
@@ -77,6 +81,7 @@ def timed_kinds(main: Subject, companions: Sequence[Companion]) -> set[str]:
 
 
 def learn_costs(estimate: Estimate, main: Subject, companions: Sequence[Companion]) -> Estimate:
+    """Each kind of GC work that the main run lacks takes its costs from the first companion that timed it."""
     known = main.logged.timeline.kinds_of_work
     for each in companions:
         logged = each.subject.logged.timeline

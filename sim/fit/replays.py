@@ -6,9 +6,10 @@ from typing import NamedTuple
 from sim.fit.drafting import as_draft
 from sim.fit.estimate import Estimate
 from sim.fit.hidden_flags import with_guessed_flags
+from sim.fit.misfit import misfit
 from sim.fit.observe import Subject
 from sim.fit.pooling import Companion, learn_costs, timed_kinds
-from sim.fit.refine import misfit, refine
+from sim.fit.refine import refine
 from sim.fit.refine_costs import follow_timed_costs
 from sim.summary import Summary
 

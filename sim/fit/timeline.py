@@ -101,22 +101,19 @@ class Timeline:
 
         Of the `live_bytes` in that window, more lie where the heap grew than where allocation came and went.
         """
-        recent = self.intervals[-MAX_AGE - 1 :]
-        edges_bytes = [
-            self.at_bytes,
-            *(self.at_bytes - back for back in accumulate(e.size_bytes for e in recent[::-1])),
-        ]
+        newest_first = self.intervals[-MAX_AGE - 1 :][::-1]
+        ages_bytes = accumulate((each.size_bytes for each in newest_first), initial=0)
+        edges_bytes = [self.at_bytes - age_bytes for age_bytes in ages_bytes]
         since_bytes = max(self._young_since_bytes, edges_bytes[-1])
-        evenly = _EVENLY_SPREAD * (live_bytes or 1) / max(self.at_bytes - since_bytes, 1)
-        weights = [0.0]
-        for interval, (end_bytes, start_bytes) in zip(recent[::-1], pairwise(edges_bytes), strict=True):
-            grew = interval.kept_bytes / max(interval.size_bytes, 1) if live_bytes and interval.kept_bytes > 0 else 0
-            weights.append(weights[-1] + max(0.0, end_bytes - max(start_bytes, since_bytes)) * (grew + evenly))
+        even_density = _EVENLY_SPREAD * (live_bytes or 1) / max(self.at_bytes - since_bytes, 1)
+        live_since_edge = [0.0]
+        for interval, (end_bytes, start_bytes) in zip(newest_first, pairwise(edges_bytes), strict=True):
+            growth = interval.kept_bytes / max(interval.size_bytes, 1) if live_bytes and interval.kept_bytes > 0 else 0
+            young_bytes = max(0.0, end_bytes - max(start_bytes, since_bytes))
+            live_since_edge.append(live_since_edge[-1] + young_bytes * (growth + even_density))
         positions_bytes = [max(edge_bytes, since_bytes) for edge_bytes in edges_bytes]
-        oldest_bytes = edges_bytes[min(max_age, len(recent))]
-        self._young_since_bytes = max(
-            float(np.interp((1 - share) * weights[-1], weights, positions_bytes)), oldest_bytes
-        )
+        staying_since_bytes = float(np.interp((1 - share) * live_since_edge[-1], live_since_edge, positions_bytes))
+        self._young_since_bytes = max(staying_since_bytes, edges_bytes[min(max_age, len(newest_first))])
 
     def last_interval(self, live_bytes: float, error_bytes: float) -> Sighting:
         since_bytes = self.at_bytes - self.intervals[-1].size_bytes
