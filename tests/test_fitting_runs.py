@@ -59,6 +59,8 @@ def test_a_window_can_begin_at_a_date(moment):
         (["--from", "noon"], "--from: expected an uptime such as 10min, or a date"),
         (["--to", "2026-03-01T14:00"], "the log has no dates"),
         (["--from", "1h"], "has 0 collection(s) between --from and --to (the log runs from"),
+        (["--from", "40s", "--to", "10s"], "--from 40s is not before --to 10s"),
+        (["--from", "2026-03-02", "--to", "2026-03-01T14:00"], "is not before --to"),
         (["--rss", "900"], "--rss"),
     ],
 )
@@ -66,6 +68,26 @@ def test_a_bad_window_or_size_is_refused(options, message):
     command = jvmsim("predict", logged("truth"), *options)
     assert command.status == 2
     assert message in command.err
+
+
+def test_a_log_of_another_program_gets_a_warning():
+    first, alike = (logged(name, duration="30s", seed=seed) for seed, name in enumerate(("first", "alike")))
+    unlike = logged("unlike", duration="25s", workload__lifetimes=mostly_garbage({"share": 0.3, "age": "4s"}))
+    warnings = [" ".join(sim.fit_log(first, other).warnings) for other in (alike, unlike)]
+    assert ["not of the same program" in each for each in warnings] == [False, True]
+
+
+def test_log_flags_that_contradict_the_log_are_named():
+    log = logged("truth", duration="20s")
+
+    def warnings(flags):
+        return " ".join(sim.fit_log(log, hints=sim.LogHints(flags=flags)).warnings)
+
+    assert "--flags asks" not in warnings("-XX:+UseG1GC -Xmx1g")
+    assert "the log shows a heap of 1g, not 2g" in warnings("-Xmx2g")
+    assert "the log is from g1, not parallel" in warnings("-XX:+UseParallelGC")
+    with pytest.raises(sim.InputError, match="the log is from g1, not zgc"):
+        warnings("-XX:+UseZGC")
 
 
 def test_a_second_log_settles_the_live_set():

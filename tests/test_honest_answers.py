@@ -3,6 +3,7 @@
 import json
 from functools import cache
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from pytest import approx
@@ -40,6 +41,35 @@ def test_without_ranges_the_replay_error_is_still_there():
     assert ("Replay error" in command.out, "80% range" in command.out) == (True, False)
 
 
+def interrupted_at(step, monkeypatch):
+    monkeypatch.setattr("sim.cli.fitting.fit_logs", lambda *_: service_fit())
+    monkeypatch.setattr(step, mock.Mock(side_effect=KeyboardInterrupt))
+    return jvmsim("predict", SERVICE)
+
+
+def test_ctrl_c_during_the_run_leaves_no_folder(monkeypatch):
+    assert interrupted_at("sim.experiment.run.simulate", monkeypatch).status == 130
+    assert list(Path("results").iterdir()) == []
+
+
+def test_ctrl_c_during_the_ranges_keeps_the_prediction_without_them(monkeypatch):
+    command = interrupted_at("sim.experiment.predict.predict_ranges", monkeypatch)
+    assert (command.status, "Replay error" in command.out, "80% range" in command.out) == (130, True, False)
+    (kept,) = Path("results").glob("*/prediction.json")
+    assert json.loads(kept.read_text())["ranges"] == {}
+
+
+def test_the_users_lifetimes_hold_in_every_fitted_phase():
+    with pytest.warns(UserWarning, match="hold in every phase"):
+        prediction = sim.predict(service_fit(), settings={"workload.lifetimes": [{"share": 1, "leak": True}]})
+    assert prediction.predicted.outcome == "oom"
+
+
+def test_an_allocation_rate_that_phases_overrule_gets_a_warning():
+    with pytest.warns(UserWarning, match="keep an allocation rate of their own"):
+        sim.predict(service_fit(), settings={"workload.allocation_rate": "50m/s"})
+
+
 def test_a_plain_run_removes_an_earlier_prediction_from_its_folder():
     sim.predict(service_fit(), out="out")
     assert Path("out/prediction.json").exists()
@@ -62,6 +92,7 @@ def test_another_collector_has_a_wider_range_than_the_logged_one():
         ({"heap.max": "8g"}, "a heap of 8g"),
         ({"workload.load": 0.2}, "0.2 times the load"),
         ({"workload.load": 1.5}, "add a log taken at another load"),
+        ({"duration": "2s"}, "so it has no latency"),
         ({"platform.cpu_limit": 1.5}, "a CPU quota"),
         ({"platform.memory_limit": "1g"}, "give --rss"),
     ],

@@ -1,16 +1,17 @@
 """`fit` and `predict`."""
 
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from rich.console import Console
 
-from sim.cli.console import show, warn
-from sim.cli.running import run_in_folder
+from sim.cli.console import complain, show, warn
+from sim.cli.running import INTERRUPTED, run_in_folder, whereabouts
 from sim.errors import InputError, split_key
 from sim.experiment.caveats import caveats
-from sim.experiment.folders import claim_folder, write_whole
+from sim.experiment.folders import write_whole
 from sim.experiment.predict import changed_scenario, conclude, keep
 from sim.fit.fitting import Fit, fit_scenario, fitted_draft
 from sim.fit.hints import LogHints
@@ -58,8 +59,16 @@ def predict(paths: list[Path], hints: LogHints, question: Question, out: Path | 
             draft.set(split_key(key), value, option)
     resolved = changed_scenario(draft, settings, question.flags)
     warn(fitted.warnings + resolved.warnings + caveats(fitted, resolved.scenario))
-    folder = claim_folder(out, resolved.scenario.name, force)
-    predicted, whereabouts = run_in_folder(resolved.scenario, folder, force, trace)
-    prediction = conclude(fitted, resolved.scenario, predicted, question.with_ranges, jobs=None)
-    keep(prediction, folder)
-    show(*prediction_screen(prediction), whereabouts)
+    predicted, folder = run_in_folder(resolved.scenario, out, force, trace)
+
+    def answer(with_ranges: bool) -> None:
+        prediction = conclude(fitted, resolved.scenario, predicted, with_ranges, jobs=None)
+        keep(prediction, folder)
+        show(*prediction_screen(prediction), whereabouts(folder, trace))
+
+    try:
+        answer(question.with_ranges)
+    except KeyboardInterrupt:
+        complain("interrupted", "the ranges are unfinished, so the prediction is kept without them")
+        answer(with_ranges=False)
+        sys.exit(INTERRUPTED)

@@ -15,27 +15,31 @@ from sim.scenario.model import Scenario
 from sim.simulation import build_runnable
 from sim.summary import Summary
 
-_INTERRUPTED = 130
+INTERRUPTED = 130
 
 
 def run(path: Path, assignments: list[str], flags: str, out: Path | None, force: bool, trace: bool = False) -> None:
     resolved = build_runnable(read_scenario(path), parse_assignments(assignments), flags)
     warn(resolved.warnings)
-    summary, whereabouts = run_in_folder(resolved.scenario, out, force, trace)
-    show(run_screen(resolved.scenario, summary), whereabouts)
+    summary, folder = run_in_folder(resolved.scenario, out, force, trace)
+    show(run_screen(resolved.scenario, summary), whereabouts(folder, trace))
 
 
-def run_in_folder(scenario: Scenario, out: Path | None, force: bool, trace: bool) -> tuple[Summary, str]:
-    """Simulate with a progress bar. Returns the summary, and a line that says where the results are."""
+def run_in_folder(scenario: Scenario, out: Path | None, force: bool, trace: bool) -> tuple[Summary, Path]:
+    """Simulate with a progress bar. Returns the summary, and the folder that has the results."""
     folder = claim_folder(out, scenario.name, force)
     try:
         with showing_progress(scenario) as listeners:
             summary = run_into(folder, scenario, listeners, trace=trace)
     except KeyboardInterrupt:
         complain("interrupted", "the run is unfinished, so nothing of it is kept")
-        sys.exit(_INTERRUPTED)
+        sys.exit(INTERRUPTED)
     finally:
         if out is None:
             with suppress(OSError):
                 folder.rmdir()  # only if it is still empty
-    return summary, f"Results are in {folder}" + f"; open its {TRACE} at https://ui.perfetto.dev" * trace
+    return summary, folder
+
+
+def whereabouts(folder: Path, trace: bool) -> str:
+    return f"Results are in {folder}" + f"; open its {TRACE} at https://ui.perfetto.dev" * trace

@@ -1,5 +1,7 @@
 """Where a question leaves what was validated, or needs what the log did not show."""
 
+from itertools import takewhile
+
 from sim.fit.fitting import Fit, evidence_of
 from sim.scenario.ergonomics import given
 from sim.scenario.model import Scenario
@@ -23,7 +25,12 @@ def caveats(fit: Fit, scenario: Scenario) -> list[str]:
         "a switch from a collector other than G1": is_switch and "g1" not in evidence.collectors,
     }
     outside = [what for what, holds in beyond.items() if holds]
+    start_up = takewhile(lambda phase: phase.mode == "batch", workload.phases)
+    uncounted_s = sum(phase.duration_s for phase in start_up) + workload.warm_up_s
     conditions = {
+        "the run ends within its start-up and warm-up, so it has no latency; lengthen it or set workload.warm_up=0s": (
+            is_service and scenario.duration_s <= uncounted_s
+        ),
         f"outside what was validated against real JVMs: {'; '.join(outside)}": bool(outside),
         "the log cannot tell whether more traffic keeps more data alive; add a log taken at another load": (
             is_service and workload.load != 1 and not evidence.knows_clock

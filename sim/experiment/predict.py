@@ -70,8 +70,33 @@ def changed_scenario(fitted: Draft, settings: Mapping[str, object], flags: str) 
         is_the_logs = changed.get(path) is not None and changed.origins.get(path) == fitted.origins.get(path)
         if is_the_logs and (lacking.get(path) or (users and collector not in users.defaults)):
             changed.set(path, None, fitted.source)
+    warnings += _let_workload_through(fitted, changed)
     resolved = build_runnable(changed)
     return Resolved(resolved.scenario, warnings + resolved.warnings)
+
+
+def _let_workload_through(fitted: Draft, changed: Draft) -> list[str]:
+    """The log's phases have shares and rates of their own, which would silently overrule the user's."""
+    phases = changed.get(("workload", "phases"))
+    if not phases or phases != fitted.get(("workload", "phases")):
+        return []
+    warnings = []
+    if _shares(changed) != _shares(fitted):
+        for phase in phases:
+            phase.pop("shares", None)
+        warnings.append("the new shares of workload.lifetimes hold in every phase, start-up included")
+    rate = ("workload", "allocation_rate")
+    if changed.get(rate) != fitted.get(rate) and (own := sum("allocation_rate" in phase for phase in phases)):
+        warnings.append(f"{own} of the {len(phases)} fitted phases keep an allocation rate of their own; see --load")
+    return warnings
+
+
+def _shares(draft: Draft) -> list[str] | None:
+    """As text, which is how `--set` gives them. What is malformed is left for validation to report."""
+    lifetimes = draft.get(("workload", "lifetimes"))
+    if not isinstance(lifetimes, list):
+        return None
+    return [str(each.get("share")) for each in lifetimes if isinstance(each, dict)]
 
 
 def differences(fit: Fit, scenario: Scenario) -> dict[str, tuple[object, object]]:

@@ -69,19 +69,28 @@ def fit_scenario(log: GcLog, hints: LogHints) -> Fit:
 
     timed_costs = frozenset(name for kind in timed_kinds(best.subject, companions) for name in COSTS_OF[kind])
     evidence = gather([main, *others], timed_costs, knows_clock=bool(witnesses))
-    assumed = [*best.subject.assumptions, *_shared_with(main, companions, estimate), *assumptions(main, evidence)]
-    warnings = [*log.warnings, *main.warnings, *open_questions(evidence)]
+    shared, unlike = _shared_with(main, companions, estimate)
+    assumed = [*best.subject.assumptions, *shared, *assumptions(main, evidence)]
+    warnings = [*log.warnings, *main.warnings, *unlike, *open_questions(evidence)]
     if (error := replay_error(main.logged.summary, replayed)) > POOR_REPLAY_ERROR:
         warnings.append(f"the replay is about {error:.0%} off the log, so predictions are rough; see --log-flags")
     return Fit(main.logged.summary, replayed, assumed, warnings, draft, evidence)
 
 
-def _shared_with(main: Subject, companions: Sequence[Companion], estimate: Estimate) -> list[str]:
+def _shared_with(main: Subject, companions: Sequence[Companion], estimate: Estimate) -> tuple[list[str], list[str]]:
+    """What is assumed of the other runs, and a warning for each that the scenario does not explain."""
+
     def jvm(subject: Subject) -> str:
         return f"{subject.settings.gc.collector}, {format_size(subject.settings.heap.max_bytes or 0)}"
 
     notes = [f"the longest run ({jvm(main)}) is the one to change"] if companions else []
+    warnings = []
     for each in companions:
         error = replay_error(each.subject.logged.summary, each.replay(estimate).summary)
         notes.append(f"the same program ran ({jvm(each.subject)}) at load {each.load:.2g}; it replays {error:.0%} off")
-    return notes
+        if error > POOR_REPLAY_ERROR:
+            warnings.append(
+                f"another run ({jvm(each.subject)}) replays {error:.0%} off; "
+                "if it is not of the same program it distorts the fit, so leave it out"
+            )
+    return notes, warnings

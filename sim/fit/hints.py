@@ -42,7 +42,9 @@ class LogHints:
             raise InputError("--request-rate and --service-time describe the traffic together; give both")
         if self.request_cores and self.mode == "batch":
             raise InputError("--request-rate: a batch has no traffic; use --mode service")
-        _ = self.rss_bytes, self.since, self.until  # each raises if it cannot be read
+        _ = self.rss_bytes  # raises if it cannot be read
+        if _is_backwards(self.since, self.until):
+            raise InputError(f"--from {self.start} is not before --to {self.end}")
 
     def check_against(self, cpus: int) -> None:
         if (self.process_cpu or 0) > cpus:
@@ -72,6 +74,13 @@ class LogHints:
     @property
     def until(self) -> Moment | None:
         return _moment("--to", self.end)
+
+
+def _is_backwards(since: Moment | None, until: Moment | None) -> bool:
+    """False too where only the log could tell: an uptime against a date, or a date with a zone against one without."""
+    if isinstance(since, datetime) and isinstance(until, datetime):
+        return (since.tzinfo is None) == (until.tzinfo is None) and since >= until
+    return isinstance(since, float | int) and isinstance(until, float | int) and since >= until
 
 
 def _moment(option: str, written: str | None) -> Moment | None:

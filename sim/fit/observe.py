@@ -1,5 +1,6 @@
 """A log and its replay are observed in just the same way, so that they can be compared."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
@@ -13,11 +14,14 @@ from sim.fit.runs import LoggedRun
 from sim.fit.settings import logged_settings
 from sim.fit.timeline import Timeline
 from sim.scenario.draft import Draft
+from sim.scenario.ergonomics import given
 from sim.scenario.load import apply_changes
 from sim.scenario.model import Scenario
+from sim.scenario.units import format_size
 from sim.simulation import build_runnable, simulate
 from sim.summary import Summary
 
+_HEAP_ROUNDING = 0.1
 _OBSERVERS: dict[str | None, Callable[[Sequence[Event], Scenario, Timeline], None]] = {
     "serial": observe_pauses,
     "parallel": observe_pauses,
@@ -72,10 +76,29 @@ def study(run: LoggedRun, summary: Summary, hints: LogHints) -> Subject:
     if draft.get(("gc", "collector")) not in _OBSERVERS:
         raise InputError(f"{name}: names none of HotSpot's collectors; say which with --log-flags=-XX:+UseSerialGC")
     settings = build_runnable(draft).scenario
+    warnings += _contradictions(run, settings, hints)
     logged = _observe(run.events, summary, settings, hints)
     if not logged.timeline.at_bytes:
         raise InputError(f"{name}: shows no allocation, or not what its collections found alive; log with -Xlog:gc*")
     return Subject(run, hints, draft, settings, logged, assumptions, warnings + flag_warnings)
+
+
+def _contradictions(run: LoggedRun, settings: Scenario, hints: LogHints) -> list[str]:
+    """Warnings where `--log-flags` overrules the log. Most likely they were meant as the question."""
+    shown, advice = run.header, "--log-flags describes the logged JVM, and --flags asks about another"
+    if not hints.flags:
+        return []
+    found = []
+    if shown.collector in _OBSERVERS and shown.collector != settings.gc.collector:
+        found.append(f"the log is from {shown.collector}, not {settings.gc.collector}; {advice}")
+        if _OBSERVERS[shown.collector] is not _OBSERVERS[settings.gc.collector]:
+            raise InputError(f"{run.log.name}: {found[0]}")
+    heap_bytes = given(settings.heap.max_bytes)
+    if shown.heap_max_bytes and not math.isclose(shown.heap_max_bytes, heap_bytes, rel_tol=_HEAP_ROUNDING):
+        found.append(
+            f"the log shows a heap of {format_size(shown.heap_max_bytes)}, not {format_size(heap_bytes)}; {advice}"
+        )
+    return found
 
 
 def _observe(events: Sequence[Event], summary: Summary, settings: Scenario, hints: LogHints) -> Observed:
