@@ -102,7 +102,6 @@ class Evacuated:
     copied: Work
     failed: Work
     promoted_bytes: float
-    survivors: Work
     bytes_by_age: Floats
     """The survivor space afterwards."""
     eden_survival: Floats

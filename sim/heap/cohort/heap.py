@@ -159,7 +159,6 @@ class CohortHeap:
             copied=self._classes.work(sources.live.dot(copied_share) * (1 + dead_weight)),
             failed=self._classes.work(failed.live_by_class()) if len(failed) else Work(),
             promoted_bytes=float(promoted.used.dot(promoted.age <= MAX_AGE)) if len(promoted) else 0.0,
-            survivors=self._classes.work(young.live_by_class()),
             bytes_by_age=np.bincount(young.age.astype(int), young.used, MAX_AGE + 1).astype(float),
             eden_survival=copied_bytes[len(sources) - len(eden) :][::-1] / self.geometry.region_bytes,
             cards=cards,

@@ -38,12 +38,10 @@ class Evacuator:
         new_rows = self._forward(copies, failed, table.numbered(kept))
         # Nothing fixes a reference that no card showed, so it still points to where the copy came from.
         table.slots[scan.missed[table.chosen(copies)[table.slots[scan.missed]]]] = DANGLING
-        survivor_work = table.work(survivors)
         result = Evacuated(
-            copied=survivor_work + table.work(tenured),
+            copied=table.work(survivors) + table.work(tenured),
             failed=table.work(failed),
             promoted_bytes=float(table.size_bytes[tenured[table.space[tenured] != Space.OLD]].sum()),
-            survivors=survivor_work,
             bytes_by_age=self._grow_older(survivors),
             eden_survival=self._eden_survival(copies),
             cards=scan.cards,
