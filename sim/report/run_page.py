@@ -22,7 +22,8 @@ def run_page(subject: Subject) -> Page:
     clock, summary, findings = Clock.of(subject), subject.summary, diagnose(subject)
     rows = list(log_rows(summary))
     if subject.scenario:
-        rows = [("Outcome", describe_outcome(summary)), *rows, *run_rows(summary)]
+        has_requests = subject.scenario.workload.requests is not None
+        rows = [("Outcome", describe_outcome(summary)), *rows, *run_rows(summary, has_requests)]
     half = (len(rows) + 1) // 2
     memory: list[Block] = list(memory_blocks(subject, clock))
     if subject.breaks_s:
