@@ -169,3 +169,9 @@ def test_a_long_run_is_refined_on_its_opening_and_has_ranges_around_its_own_figu
     low, high = prediction.ranges["collections"]
     assert (prediction.fit.replayed.elapsed_s, prediction.fit.replay_error < 0.05) == (approx(600, abs=1), True)
     assert low < run(duration="10min", workload__load=1.2).summary.collections < high < 1.3 * low
+
+
+def test_no_range_is_given_when_no_variant_ends_as_the_prediction_does(monkeypatch):
+    monkeypatch.setattr("sim.experiment.ranges.variants", lambda *_: [scenario(workload__live_set="2g")] * 9)
+    prediction = sim.predict(service_fit(), ranges=True)
+    assert (prediction.predicted.outcome, prediction.outcomes, prediction.ranges) == ("ok", {"oom": 9}, {})

@@ -27,20 +27,23 @@ def predict_ranges(fit: Fit, scenario: Scenario, predicted: Summary, jobs: int |
     """A long run's variants cover its busiest window, and their spread around that window's figures carries over."""
     central = predicted
     if (pauses := predicted.pauses or 0) > _MOST_PAUSES:
-        scenario = busiest_window(scenario, (predicted.elapsed_s or 0) * _MOST_PAUSES / pauses)
-        central = simulate(scenario)
+        window = busiest_window(scenario, (predicted.elapsed_s or 0) * _MOST_PAUSES / pauses)
+        if (sampled := simulate(window)).outcome == predicted.outcome:  # else the window cannot stand for the run
+            scenario, central = window, sampled
     with Workers(jobs) as workers:
         runs = workers.map(simulate, [(each,) for each in variants(scenario, evidence_of(fit), fit.replay_error)])
-    alike = [run.as_dict() for run in (central, *runs) if run.outcome == central.outcome]
-    figures = {}
+    outcomes = dict(Counter(str(run.outcome) for run in runs))
+    alike = [run.as_dict() for run in runs if run.outcome == central.outcome]
+    centres, figures = central.as_dict(), {}
     for key, value in predicted.as_dict().items():
-        values = [each for run in alike if isinstance(each := run.get(key), int | float)]
-        if isinstance(value, int | float) and key not in _SETTINGS:
-            centre = alike[0].get(key)
-            low, high = min(values, default=0), max(values, default=0)
-            figures[key] = (
-                (value * low / centre, value * high / centre)
-                if value and centre and isinstance(centre, int | float)
-                else (value + low, value + high)
-            )
-    return Ranges(figures, dict(Counter(str(run.outcome) for run in runs)))
+        centre = centres.get(key)
+        others = [each for run in alike if isinstance(each := run.get(key), int | float)]
+        if others and isinstance(value, int | float) and isinstance(centre, int | float) and key not in _SETTINGS:
+            low, high = (_carried_over(end(centre, *others), centre, value) for end in (min, max))
+            figures[key] = low, high
+    return Ranges(figures, outcomes)
+
+
+def _carried_over(end: float, centre: float, value: float) -> float:
+    """What lies as far from `value` as `end` does from `centre`: by ratio, unless one of the two is zero."""
+    return value * end / centre if value and centre else max(0.0, value + end - centre)
