@@ -23,7 +23,7 @@ from sim.experiment.tuning.goal import MEASURES, Goal
 from sim.report.tune_screen import describe_goal, figure
 
 HERE = Path(__file__).parent
-# Fixed before any advice was run. The logged runs of service and cache miss theirs; that of bank meets it in 384 MB.
+# The logged runs of service and cache miss theirs; that of bank meets it in 384 MB.
 GOALS = {
     "service": ["--p99", "20ms", "--headroom", "1.5"],
     "cache": ["--max-paused", "30%"],
