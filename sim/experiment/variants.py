@@ -1,7 +1,7 @@
 """Other scenarios that would explain a log as well as the fitted one, and other days on the same machine.
 
 Each input is off by a log-normal factor. The spreads, as standard deviations of the logarithm, are assumed; they were
-chosen so that about 80% of the recorded figures fall within the variants' range (docs/accuracy.md).
+chosen with the recordings in view, and docs/accuracy.md says how often the variants' range holds the real figure.
 """
 
 import math
