@@ -1,7 +1,8 @@
 """`run`."""
 
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from sim.cli.console import complain, show, warn
@@ -27,18 +28,23 @@ def run(path: Path, assignments: list[str], flags: str, out: Path | None, force:
 
 def run_in_folder(scenario: Scenario, out: Path | None, force: bool, trace: bool) -> tuple[Summary, Path]:
     """Simulate with a progress bar. Returns the summary, and the folder that has the results."""
-    folder = claim_folder(out, scenario.name, force)
+    with results_folder(out, scenario.name, force, "run") as folder, showing_progress(scenario) as listeners:
+        return run_into(folder, scenario, listeners, trace=trace), folder
+
+
+@contextmanager
+def results_folder(out: Path | None, name: str, force: bool, work: str) -> Iterator[Path]:
+    """Ctrl-C ends the command with a word about the `work`. A folder made for it goes again if it stays empty."""
+    folder = claim_folder(out, name, force)
     try:
-        with showing_progress(scenario) as listeners:
-            summary = run_into(folder, scenario, listeners, trace=trace)
+        yield folder
     except KeyboardInterrupt:
-        complain("interrupted", "the run is unfinished, so nothing of it is kept")
+        complain("interrupted", f"the {work} is unfinished, so nothing of it is kept")
         sys.exit(INTERRUPTED)
     finally:
         if out is None:
             with suppress(OSError):
-                folder.rmdir()  # only if it is still empty
-    return summary, folder
+                folder.rmdir()
 
 
 def whereabouts(folder: Path, trace: bool) -> str:

@@ -1,17 +1,16 @@
 """`tune`."""
 
-import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress
 
-from sim.cli.console import complain, show, warn
+from sim.cli.console import show, warn
 from sim.cli.fitting import fit_logs
+from sim.cli.running import results_folder
 from sim.errors import InputError
-from sim.experiment.folders import claim_folder
 from sim.experiment.tuning import search
 from sim.experiment.tuning.findings import keep
 from sim.experiment.tuning.goal import Goal
@@ -21,8 +20,6 @@ from sim.fit.hints import LogHints
 from sim.report.tune_screen import tune_screen
 from sim.scenario.draft import parse_assignments
 from sim.scenario.load import read_scenario
-
-_INTERRUPTED = 130
 
 
 def read_problem(
@@ -41,18 +38,10 @@ def read_problem(
 
 def solve(problem: Problem, jobs: int | None, out: Path | None, force: bool) -> None:
     warn((problem.fit.warnings if problem.fit else []) + problem.warnings)
-    folder = claim_folder(out, f"tune-{problem.source.name}", force)
-    try:
+    with results_folder(out, f"tune-{problem.source.name}", force, "search") as folder:
         with _showing_progress() as on_progress:
             tuning = search.tune(problem, jobs, on_progress)
         keep(tuning, folder)
-    except KeyboardInterrupt:
-        complain("interrupted", "the search is unfinished, so nothing of it is kept")
-        sys.exit(_INTERRUPTED)
-    finally:
-        if out is None:
-            with suppress(OSError):
-                folder.rmdir()  # only if it is still empty
     show(*tune_screen(tuning), f"Results are in {folder}")
 
 
