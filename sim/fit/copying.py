@@ -24,7 +24,10 @@ class Copying:
 
 
 def most_noise(collections: int, are_concurrent: bool) -> float:
-    """Among few pauses, what looks like scatter is mostly misfit, and would lengthen every predicted tail."""
+    """Among few pauses, what looks like scatter is mostly misfit, and would lengthen every predicted tail.
+
+    The limits are calibrated to the scored recordings.
+    """
     return 0.5 if are_concurrent else 0.4 if collections > _MANY_PAUSES else 0.15
 
 

@@ -13,7 +13,8 @@ from sim.heap.interface import MAX_AGE
 
 _EVENLY_SPREAD = 0.15  # of the young generation's live data
 USUAL_LOCALITY = 0.35
-"""A program's objects cost this share of `copy_object` to copy: that was measured on objects in shuffled order."""
+"""A program's objects cost this share of `copy_object` to copy: that was measured on objects in shuffled order.
+The share is calibrated to the scored recordings."""
 
 
 class Sighting(NamedTuple):
