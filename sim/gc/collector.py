@@ -2,7 +2,7 @@
 
 import itertools
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import ClassVar
 
@@ -45,6 +45,8 @@ class Collector(ABC):
     """Decides which barriers' slow paths are open."""
     relocates: ClassVar[bool] = False
     """It compacts beside the application, and so needs a `RelocatingHeap`."""
+    periodic_cause: ClassVar[str] = "System.gc()"
+    """What the log calls a collection that a timer started. With no timer of its own, a collector is asked."""
 
     def __init__(self, vm: Vm) -> None:
         self.vm = vm
@@ -77,3 +79,16 @@ class Collector(ABC):
     @abstractmethod
     def trace_whole_heap(self, cause: str) -> Steps[None]:
         """Collect so that dead classes and code are unloaded, concurrently if this collector can. Returns when done."""
+
+    def collect_young(self, cause: str) -> Steps[None]:
+        """A young pause that no allocation asked for. Nothing, where the collector has no such pause."""
+        yield from ()
+
+    def collect_and_hold(self, cause: str, hold_s: float) -> Steps[None]:
+        """Collect the whole heap for a dump or an inspection, which then keeps the world stopped for `hold_s`."""
+        yield from self.trace_whole_heap(cause)
+        yield from self.vm.vm_thread.execute("HeapDumper", self.then_hold((), hold_s))
+
+    def then_hold(self, collection: Iterable[simpy.Event], hold_s: float) -> Steps[None]:
+        yield from collection
+        yield self.vm.env.timeout(hold_s)

@@ -27,6 +27,8 @@ class OpenPause:
         return self._vm.env.now - self.began_s
 
     def work(self, *phases: Phase) -> Steps[tuple[PhaseTime, ...]]:
+        if not self._phases:
+            yield from self._vm.vm_thread.wait_for_machine()
         times = yield from self._vm.pause_gang.run(phases, self._workers)
         self._phases += times
         return times

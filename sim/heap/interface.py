@@ -11,6 +11,8 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from sim.heap.soft import SoftCache
+
 Floats = NDArray[np.float64]
 RegionIds = NDArray[np.int64]
 
@@ -59,6 +61,16 @@ class Activity:
     shares: tuple[float, ...]
     work_per_s: float
     old_to_young_stores_per_s: float
+    lasting_bytes_per_s: float = 0.0
+    """Retained data that is never dropped. Like the next two, it is on top of `bytes_per_s`."""
+    passing_bytes_per_s: float = 0.0
+    """Retained data that is dropped later; negative while that happens."""
+    soft_bytes_per_s: float = 0.0
+    """Looked up in the soft cache. What misses is allocated."""
+
+    @property
+    def most_bytes_per_s(self) -> float:
+        return self.bytes_per_s + self.lasting_bytes_per_s + max(0.0, self.passing_bytes_per_s) + self.soft_bytes_per_s
 
 
 @dataclass(frozen=True, slots=True)
@@ -153,6 +165,7 @@ class Heap(Protocol):
     geometry: Geometry
     allocated_bytes: float
     freed_bytes: float
+    soft: SoftCache | None
 
     @property
     def eden_bytes(self) -> float: ...

@@ -9,6 +9,7 @@ import simpy
 
 from sim.events import Listener, Safepoint
 from sim.machine.cpu import Cpus
+from sim.machine.interference import Interference
 from sim.scenario.model import Scenario
 from sim.streams import random_stream
 
@@ -39,6 +40,7 @@ class VmThread:
         self._env, self._cpus, self._emit = env, cpus, emit
         self._workload = scenario.workload
         self._random = random_stream(scenario.seed, "safepoints")
+        self._interference = Interference(scenario.platform)
         self._queue = simpy.Store(env)
         env.process(self._serve())
 
@@ -51,6 +53,11 @@ class VmThread:
         finally:
             request.withdrawn = True
         return result
+
+    def wait_for_machine(self) -> Steps[None]:
+        """Within a pause: whatever interference is due."""
+        if delay_s := self._interference.take_delay_s(self._env.now):
+            yield self._env.timeout(delay_s)
 
     def _serve(self) -> Steps[None]:
         env = self._env

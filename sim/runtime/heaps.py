@@ -117,6 +117,9 @@ def _check_object_heap(scenario: Scenario, layout: MarkLayout) -> None:
             f"the object heap does not support {scenario.gc.collector}; expected serial, parallel or g1, "
             "or 'heap.model: cohort'",
         )
+    for key in ("retained", "soft"):
+        if getattr(scenario.workload, key):
+            raise SettingError(f"workload.{key}", f"the object heap does not support this; {_USE_COHORTS}")
     if "biased" in layout.fields and threads > layout.largest("thread"):
         raise SettingError("header.bits.thread", f"expected enough bits to name {threads} threads")
     if layout.holds_class and (classes := len(ClassTable(scenario)) - 1) > layout.largest("klass"):

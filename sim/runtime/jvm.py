@@ -8,6 +8,7 @@ from sim.events import Event, Figure, JvmExited, Listener, Outcome, Pause, Trace
 from sim.gc.collector import Vm
 from sim.gc.gang import Gang
 from sim.gc.registry import collector_type
+from sim.gc.soft import note_collection
 from sim.jit.tiering import Jit
 from sim.machine.cpu import Cpus
 from sim.machine.pages import Pages
@@ -93,6 +94,7 @@ class Jvm:
         if isinstance(event, Pause | Traced):
             self._strings.note(event)
             self._memory.note(event)
+            note_collection(self.vm, event)
         if isinstance(event, Pause):
             self._watch.count_pause()
 

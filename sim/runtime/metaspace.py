@@ -7,7 +7,7 @@ from sim.gc.collector import Collector
 from sim.gc.sizing import SHRINK_STEPS
 from sim.machine.safepoint import Steps
 
-_CAUSE = "Metadata GC Threshold"
+METADATA_THRESHOLD = "Metadata GC Threshold"
 _LEAST_FREE, _MOST_FREE = 0.4, 0.7
 
 
@@ -62,9 +62,9 @@ class Metaspace:
             return True
         if self._max_bytes - self.used_bytes >= 1:
             self._awaiting_gc = True
-            self._request_gc(_CAUSE)
+            self._request_gc(METADATA_THRESHOLD)
             return True
-        yield from self._collector.trace_whole_heap(_CAUSE)
+        yield from self._collector.trace_whole_heap(METADATA_THRESHOLD)
         return self.used_bytes < 0.999 * self._max_bytes
 
     def unload(self) -> None:

@@ -2,8 +2,6 @@
 
 from typing import NamedTuple
 
-import simpy
-
 from sim.events import Figure, Outcome, WorkloadPhase
 from sim.gc.barriers import GcActivity
 from sim.gc.collector import Collector
@@ -12,6 +10,7 @@ from sim.heap.type_checks import type_check_overhead
 from sim.jit.tiering import Jit
 from sim.machine.cpu import Job
 from sim.machine.safepoint import Steps
+from sim.runtime.forced import ForcedCollections
 from sim.runtime.latency import Latency, Service
 from sim.runtime.memory.process import ProcessMemory
 from sim.runtime.metaspace import Metaspace
@@ -35,7 +34,7 @@ class Mutators:
         self._collector, self._vm, self._jit = collector, collector.vm, jit
         self._metaspace, self._memory = metaspace, memory
         self._running: _Running | None = None
-        self._system_gc: simpy.Process | None = None
+        self._forced = ForcedCollections(collector)
         self._stage: Stage | None = None
         self._service = Service(1, 1, 1)
         self._stage_left_s = 0.0
@@ -63,17 +62,10 @@ class Mutators:
                     return "oom"
             if not stage.paced:
                 self._served_until_s = vm.env.now
-            if stage.then_system_gc and not vm.scenario.gc.disable_explicit:
-                yield from self._call_system_gc()
-        if self._system_gc:
-            yield self._system_gc
+            for forced in stage.then_forced:
+                yield from self._forced.request(forced)
+        yield from self._forced.until_done()
         return "ok"
-
-    def _call_system_gc(self) -> Steps[None]:
-        """Only the caller waits, so with other threads the application goes on until a safepoint stops it."""
-        if not (self._system_gc and self._system_gc.is_alive):
-            self._system_gc = self._vm.env.process(self._collector.system_gc())
-        yield self._system_gc if self._vm.scenario.workload.threads == 1 else self._vm.env.timeout(0)
 
     def _run_stint(self, stage: Stage) -> Steps[bool]:
         """Work until the allowance, the stage or an interruption ends the stint. False is OutOfMemoryError."""

@@ -1,15 +1,21 @@
-"""The workload's phases, bursts and explicit collections, flattened into stages of constant behaviour."""
+"""The workload's phases, demand, retained data and forced collections, flattened into stages of constant behaviour."""
 
+import heapq
 import itertools
 import math
+from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
+from operator import attrgetter, itemgetter
 
 from sim.heap.interface import Activity
+from sim.heap.retained import RetainedCurve, Slope
 from sim.scenario.model import Scenario
+from sim.scenario.production import DemandPoint, ForcedCollection
 from sim.scenario.workload import Burst, Phase, Workload
 
 _SAME_INSTANT_S = 1e-9
+_IDLE_LOAD = 1e-9  # the schedule moves on as traffic is served, so an idle service keeps a trickle
 _PLAIN = Phase.model_validate({"duration": "1s"})  # changes nothing
 
 
@@ -24,28 +30,54 @@ class Stage:
     cpu_per_s: float
     """Fully compiled, barrier-free CPU time that one second of the schedule takes."""
     activity: Activity
-    then_system_gc: bool
+    then_forced: tuple[ForcedCollection, ...]
 
 
 def stages(scenario: Scenario) -> Iterator[Stage]:
     """A batch's stages end with its work. A service's never end."""
     workload = scenario.workload
-    stretch = workload.load if workload.mode == "batch" else 1
-    end_s = scenario.duration_s * stretch if workload.mode == "batch" else math.inf
-    gc_every_s = workload.system_gc_every_s or math.inf
-    at_s, system_gcs = 0.0, 0
+    end_s = scenario.duration_s * workload.stretch if workload.mode == "batch" else math.inf
+    retained, forced = RetainedCurve(workload), _forced_in_order(workload)
+    at_s, (forced_at_s, next_forced) = 0.0, next(forced)
     phases = itertools.cycle(enumerate(workload.phases)) if workload.repeat_phases else enumerate(workload.phases)
     for index, phase in itertools.chain(phases, [(len(workload.phases), None)]):
-        phase_end_s = min(end_s, at_s + phase.duration_s * stretch if phase else math.inf)
+        phase_end_s = min(end_s, at_s + phase.duration_s * workload.stretch if phase else math.inf)
         while at_s < phase_end_s - _SAME_INSTANT_S:
-            bursts = [_burst_at(burst, at_s) for burst in workload.bursts]
-            gc_at_s = (system_gcs + 1) * gc_every_s
-            until_s = min(phase_end_s, gc_at_s, at_s + scenario.duration_s, *(change_s for _, change_s in bursts))
-            calls_gc = gc_at_s <= until_s + _SAME_INSTANT_S
-            yield _stage(workload, index, math.prod(load for load, _ in bursts), until_s - at_s, calls_gc)
-            at_s, system_gcs = until_s, system_gcs + calls_gc
+            loads = [_demand_at(workload.demand, at_s), *(_burst_at(burst, at_s) for burst in workload.bursts)]
+            slope, corner_s = retained.slope_at(at_s + _SAME_INSTANT_S)
+            until_s = min(phase_end_s, forced_at_s, corner_s, at_s + scenario.duration_s, *(end for _, end in loads))
+            due = []
+            while next_forced and forced_at_s <= until_s + _SAME_INSTANT_S:
+                due.append(next_forced)
+                forced_at_s, next_forced = next(forced)
+            yield _stage(workload, index, math.prod(load for load, _ in loads), slope, until_s - at_s, tuple(due))
+            at_s = until_s
         if at_s >= end_s - _SAME_INSTANT_S:
             return
+
+
+def _forced_in_order(workload: Workload) -> Iterator[tuple[float, ForcedCollection | None]]:
+    """Each with its time; at the end, none at infinity."""
+    series = [_repeats(each, workload.stretch) for each in workload.forced_collections]
+    if every_s := workload.system_gc_every_s:
+        series.append(_repeats(ForcedCollection.model_construct(at_s=every_s, cause="system_gc", every_s=every_s), 1))
+    yield from heapq.merge(*series, key=itemgetter(0))
+    yield math.inf, None
+
+
+def _repeats(forced: ForcedCollection, stretch: float) -> Iterator[tuple[float, ForcedCollection]]:
+    last_s = math.inf if forced.until_s is None else forced.until_s + _SAME_INSTANT_S
+    for count in itertools.count() if forced.every_s else [0]:
+        if (at_s := forced.at_s + count * (forced.every_s or 0)) > last_s:
+            return
+        yield at_s * stretch, forced
+
+
+def _demand_at(demand: tuple[DemandPoint, ...], at_s: float) -> tuple[float, float]:
+    """The load now, and when that next changes."""
+    passed = bisect_right(demand, at_s + _SAME_INSTANT_S, key=attrgetter("at_s"))
+    load = max(demand[passed - 1].load, _IDLE_LOAD) if passed else 1
+    return load, demand[passed].at_s if passed < len(demand) else math.inf
 
 
 def _burst_at(burst: Burst, at_s: float) -> tuple[float, float]:
@@ -59,10 +91,12 @@ def _burst_at(burst: Burst, at_s: float) -> tuple[float, float]:
     return 1, began_s + (burst.every_s or math.inf)
 
 
-def _stage(workload: Workload, index: int, burst_load: float, length_s: float, calls_gc: bool) -> Stage:
+def _stage(
+    workload: Workload, index: int, traffic: float, slope: Slope, length_s: float, forced: tuple[ForcedCollection, ...]
+) -> Stage:
     phase = workload.phases[index] if index < len(workload.phases) else _PLAIN
     paced = (phase.mode or workload.mode) == "service"
-    load = workload.load * phase.load * burst_load if paced else 1
+    load = workload.load * phase.load * traffic if paced else 1
     own_bytes_per_s = workload.allocation_rate_bytes_per_s
     bytes_per_s = load * (
         own_bytes_per_s if phase.allocation_rate_bytes_per_s is None else phase.allocation_rate_bytes_per_s
@@ -75,5 +109,8 @@ def _stage(workload: Workload, index: int, burst_load: float, length_s: float, c
         shares=tuple(share / sum(shares) for share in shares),
         work_per_s=bytes_per_s / own_bytes_per_s if own_bytes_per_s else load,
         old_to_young_stores_per_s=cpu_per_s * references.stores_per_s * references.old_to_young,
+        lasting_bytes_per_s=slope.lasting_bytes_per_s,
+        passing_bytes_per_s=slope.passing_bytes_per_s,
+        soft_bytes_per_s=load * workload.soft.fill_rate_bytes_per_s if workload.soft else 0.0,
     )
-    return Stage(index, length_s, paced, load, cpu_per_s, activity, calls_gc)
+    return Stage(index, length_s, paced, load, cpu_per_s, activity, forced)

@@ -51,6 +51,8 @@ class Gc(Section):
     """The tenuring threshold falls when survivors fill more of their space."""
     disable_explicit: Annotated[bool, Flag("DisableExplicitGC")] = False
     """Ignore `System.gc()`."""
+    soft_ref_ms_per_mb: Annotated[int, Field(ge=0, le=10**12), Flag("SoftRefLRUPolicyMSPerMB")] = 1000
+    """A soft reference may lie unused so long for each 1m that the last collection left free; see `workload.soft`."""
     string_deduplication: Annotated[bool, Flag("UseStringDeduplication")] = False
     """Equal strings share one array; see `workload.strings`. On JDK 17, only under G1 and Shenandoah."""
     explicit_concurrent: Annotated[bool | None, Flag("ExplicitGCInvokesConcurrent"), For(g1=False, shenandoah=True)] = (

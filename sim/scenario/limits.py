@@ -36,7 +36,7 @@ def excesses(scenario: Scenario) -> Iterator[Excess]:
     """Each setting that is past a limit, and what was expected of it."""
     yield from _too_large(scenario, ())
     workload = scenario.workload
-    stretch = workload.load if workload.mode == "batch" else 1
+    stretch = workload.stretch
     if scenario.duration_s * stretch > MAX_DURATION_S:
         times_load = ", times the batch's load," if stretch != 1 else ""
         yield ("duration",), f"this{times_load} is over the limit of {MAX_DURATION_S // 86400}d"
@@ -55,6 +55,8 @@ def _periods(scenario: Scenario) -> Iterator[tuple[str, float | None]]:
     yield "workload.system_gc_every", workload.system_gc_every_s
     for index, burst in enumerate(workload.bursts):
         yield f"workload.bursts.{index}.every", burst.every_s
+    for index, forced in enumerate(workload.forced_collections):
+        yield f"workload.forced_collections.{index}.every", forced.every_s and forced.every_s * workload.stretch
     if workload.repeat_phases and workload.phases:
         yield "workload.phases", sum(phase.duration_s for phase in workload.phases) / len(workload.phases)
     if scenario.histogram:

@@ -5,11 +5,23 @@ from typing import Annotated, Literal, get_args
 from pydantic import Field
 
 from sim.scenario.costs import Costs
+from sim.scenario.production import Period
 from sim.scenario.section import Flag, Section
-from sim.scenario.units import GB, Duration, Factor, Positive, Size
+from sim.scenario.units import GB, Duration, Factor, Positive, Size, Span
 
 Preset = Literal["linux-x64", "windows-x64", "macos-aarch64"]
 PRESETS: tuple[Preset, ...] = get_args(Preset)
+
+
+class Delay(Section):
+    """The machine keeps one pause waiting."""
+
+    at_s: Duration
+    """Simulated time. The next pause after it waits."""
+    delay_s: Span
+    """For how long. Of several moments before one pause, the longest counts."""
+    every_s: Period | None = None
+    """Repeats it with this period."""
 
 
 class Platform(Section):
@@ -35,4 +47,6 @@ class Platform(Section):
     """Multiplies every time in `costs`: 2 is a machine half as fast."""
     noise: Annotated[float, Field(ge=0, le=2)] = 0.1
     """Spread of the time that equal GC work takes, as the standard deviation of its logarithm."""
+    interference: tuple[Delay, ...] = ()
+    """Moments when a pause waits for the machine and uses no CPU, as with swapping or a blocked write to the log."""
     costs: Costs

@@ -3,11 +3,20 @@
 from contextlib import suppress
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, ValidationError, model_validator
+from pydantic import Field, ValidationError, model_validator
 
 from sim.errors import SettingError
 from sim.scenario.code import Methods, References
 from sim.scenario.objects import ClassMix, Graph, TypeChecks
+from sim.scenario.production import (
+    SHORTEST_PERIOD_S,
+    DemandPoint,
+    ForcedCollection,
+    Period,
+    RetainedPoint,
+    Soft,
+    check_order,
+)
 from sim.scenario.section import Section
 from sim.scenario.strings import Strings
 from sim.scenario.units import (
@@ -28,16 +37,6 @@ from sim.scenario.units import (
 Mode = Literal["service", "batch"]
 Cores = Annotated[float, Field(ge=0.001, le=4096)]
 Load = Annotated[float, Field(ge=0.001, le=1000)]
-_SHORTEST_PERIOD_S = 10e-6  # the schedule cannot tell moments apart that are much closer
-
-
-def _long_enough(period_s: float) -> float:
-    if period_s < _SHORTEST_PERIOD_S:
-        raise ValueError("expected a period of at least 10us")
-    return period_s
-
-
-Period = Annotated[Span, AfterValidator(_long_enough)]
 
 
 class Lifetime(Section):
@@ -180,6 +179,13 @@ class Workload(Section):
     """Surges on top of the phases."""
     system_gc_every_s: Period | None = None
     """The program calls `System.gc()` with this period."""
+    demand: tuple[DemandPoint, ...] = ()
+    """Traffic over time, on top of phases and bursts; or the name of a CSV file of time and load."""
+    retained: tuple[RetainedPoint, ...] = ()
+    """Data held on top of `live_set`, linear between the points. A rise is allocated on top of `allocation_rate`."""
+    forced_collections: tuple[ForcedCollection, ...] = ()
+    """Collections that happen however much room the heap has."""
+    soft: Soft | None = None
     references: References = References()
     methods: Methods = Methods()
     classes: Classes = Classes()
@@ -189,6 +195,11 @@ class Workload(Section):
     type_checks: TypeChecks = TypeChecks()
     polls: Polls = Polls()
     requests: Requests | None = None
+
+    @property
+    def stretch(self) -> float:
+        """What every time of the schedule is multiplied by."""
+        return self.load if self.mode == "batch" else 1
 
     @model_validator(mode="before")
     @classmethod
@@ -210,10 +221,13 @@ class Workload(Section):
                 raise SettingError(f"phases.{index}.mode", "a batch has no traffic to pace a phase")
             if (phase.mode or self.mode) == "batch" and phase.load != 1:
                 raise SettingError(f"phases.{index}.load", "fixed work has no traffic; change its duration instead")
-        if self.repeat_phases and self.phases and max(phase.duration_s for phase in self.phases) < _SHORTEST_PERIOD_S:
+        if self.repeat_phases and self.phases and max(phase.duration_s for phase in self.phases) < SHORTEST_PERIOD_S:
             raise SettingError("phases", "expected a phase of at least 10us among those that repeat")
-        if self.mode == "batch" and (self.bursts or self.requests):
-            raise SettingError("bursts" if self.bursts else "requests", "a batch has no traffic; use 'mode: service'")
+        for key in ("bursts", "requests", "demand"):
+            if self.mode == "batch" and getattr(self, key):
+                raise SettingError(key, "a batch has no traffic; use 'mode: service'")
+        check_order("demand", self.demand)
+        check_order("retained", self.retained)
         if self.requests and self.requests.cores > 1.01 * self.busy_cores:
             raise SettingError("requests", f"these keep {self.requests.cores:g} cores busy, more than busy_cores")
         return self

@@ -118,6 +118,7 @@ class ConcurrentCollector(Collector):
         def operation() -> Steps[Result]:
             began_s, cpu_s = self.vm.env.now, self.vm.prices.costs.brief_pause_s
             result = action()
+            yield from self.vm.vm_thread.wait_for_machine()
             yield self.vm.cpus.run("gc_pause", cpu_s)
             now_s = self.vm.env.now
             self.vm.emit(

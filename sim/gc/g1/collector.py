@@ -9,6 +9,7 @@ from sim.gc.g1.predictions import PauseSample
 from sim.gc.gang import Phase
 from sim.gc.records import OpenPause
 from sim.gc.sizing import ActiveWorkers
+from sim.gc.soft import clear_all_soft_references
 from sim.heap.interface import Allowance, Evacuated, Geometry
 from sim.machine.safepoint import Result, Steps
 from sim.scenario.ergonomics import given
@@ -20,6 +21,8 @@ _SKIP_DENSER_THAN = 0.95
 
 
 class G1(Collector):
+    periodic_cause = "G1 Periodic Collection"
+
     def __init__(self, vm: Vm) -> None:
         super().__init__(vm)
         self._region_bytes = vm.heap.geometry.region_bytes
@@ -62,6 +65,12 @@ class G1(Collector):
             yield from self._start_cycle(cause)
         yield self._cycle.process
 
+    def collect_young(self, cause: str) -> Steps[None]:
+        yield from self._at_safepoint("G1CollectForAllocation", self._young_pause(cause))
+
+    def collect_and_hold(self, cause: str, hold_s: float) -> Steps[None]:
+        yield from self._at_safepoint("HeapDumper", self.then_hold(self._full_pause(cause, _SKIP_DENSER_THAN), hold_s))
+
     def _start_cycle(self, cause: str) -> Steps[None]:
         yield from self._at_safepoint("G1TryInitiateConcMark", self._concurrent_start(cause))
 
@@ -89,6 +98,8 @@ class G1(Collector):
         for skip_denser_than in (_SKIP_DENSER_THAN, 1):
             if self._has_room(large_bytes):
                 return True
+            if skip_denser_than == 1:
+                clear_all_soft_references(self.vm)
             yield from self._full_pause("G1 Compaction Pause", skip_denser_than)
         return self._has_room(large_bytes)
 

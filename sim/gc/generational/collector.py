@@ -9,6 +9,7 @@ from sim.gc.collector import Collector, Vm
 from sim.gc.gang import Phase
 from sim.gc.generational.spaces import Spaces, dead_space_share
 from sim.gc.records import OpenPause
+from sim.gc.soft import clear_all_soft_references
 from sim.heap.interface import Allowance, Compacted, Evacuated, Evacuation, Geometry, Work
 from sim.machine.safepoint import Steps
 from sim.scenario.ergonomics import given
@@ -35,8 +36,8 @@ class GenerationalCollector(Collector):
     def lay_out(scenario: Scenario) -> Spaces: ...
 
     @abstractmethod
-    def collect(self) -> Steps[None]:
-        """At a safepoint after a failed allocation: a young pause, a full one, or both."""
+    def collect(self, cause: str) -> Steps[None]:
+        """At a safepoint: a young pause, a full one, or both."""
 
     @abstractmethod
     def after_young(self, result: Evacuated, pause: OpenPause) -> None: ...
@@ -112,10 +113,11 @@ class GenerationalCollector(Collector):
         return (yield from self.vm.vm_thread.execute("CollectForAllocation", self._collect_for_allocation(large_bytes)))
 
     def _collect_for_allocation(self, large_bytes: int) -> Steps[bool]:
-        yield from self.full_pause(ALLOCATION_FAILURE) if large_bytes else self.collect()
+        yield from self.full_pause(ALLOCATION_FAILURE) if large_bytes else self.collect(ALLOCATION_FAILURE)
         if not self._has_room(large_bytes):
             self.spaces.resize_young(self.spaces.young_max_bytes, self.spaces.survivor_bytes)
         if not self._has_room(large_bytes):
+            clear_all_soft_references(self.vm)
             yield from self.full_pause(ALLOCATION_FAILURE, leave_dead_space=False)
         return self._has_room(large_bytes) and not self.gives_up()
 
@@ -124,7 +126,13 @@ class GenerationalCollector(Collector):
             "CollectFull", self.full_pause(cause, leave_dead_space=cause != "System.gc()")
         )
 
-    def young_pause(self) -> Steps[bool]:
+    def collect_young(self, cause: str) -> Steps[None]:
+        yield from self.vm.vm_thread.execute("CollectFull", self.collect(cause))
+
+    def collect_and_hold(self, cause: str, hold_s: float) -> Steps[None]:
+        yield from self.vm.vm_thread.execute("HeapDumper", self.then_hold(self.full_pause(cause), hold_s))
+
+    def young_pause(self, cause: str) -> Steps[bool]:
         """False if promotion failed, which only a full collection mends."""
         vm, spaces, prices, costs = self.vm, self.spaces, self.vm.prices, self.vm.prices.costs
         pause, before = OpenPause(self, workers=self.workers()), self._occupancy()
@@ -149,7 +157,7 @@ class GenerationalCollector(Collector):
             self.after_young(result, pause)
         pause.close(
             "Young",
-            cause=ALLOCATION_FAILURE,
+            cause=cause,
             evacuation_failed=failed,
             copied_bytes=round(result.copied.size_bytes),
             promoted_bytes=round(result.promoted_bytes),

@@ -3,10 +3,11 @@
 from sim.gc.collector import Vm
 from sim.gc.gang import Phase
 from sim.gc.generational.adaptive import AdaptiveSizes
-from sim.gc.generational.collector import ALLOCATION_FAILURE, GenerationalCollector
+from sim.gc.generational.collector import GenerationalCollector
 from sim.gc.generational.spaces import Spaces
 from sim.gc.records import OpenPause
 from sim.gc.sizing import ActiveWorkers
+from sim.gc.soft import clear_all_soft_references
 from sim.heap.interface import Compacted, Evacuated, Work
 from sim.machine.safepoint import Steps
 from sim.scenario.model import Scenario
@@ -38,12 +39,12 @@ class Parallel(GenerationalCollector):
         prices = self.vm.prices
         return prices.copy_s(copied) * (1 + prices.costs.parallel_sharing * (self.vm.scenario.gc.parallel_threads != 1))
 
-    def collect(self) -> Steps[None]:
+    def collect(self, cause: str) -> Steps[None]:
         jdk = self.vm.scenario.jdk
         # JDK 17 collects in full before it lets the old generation grow.
         safe = self.old_can_take_promotion(self.spaces.old_bytes if jdk == 17 else self.spaces.old_max_bytes)
-        if not (safe and (yield from self.young_pause())):
-            yield from self.full_pause(ALLOCATION_FAILURE if jdk == 25 else "Ergonomics")
+        if not (safe and (yield from self.young_pause(cause))):
+            yield from self.full_pause(cause if jdk == 25 else "Ergonomics")
 
     def full_phases(self, result: Compacted, objects_before: float) -> list[Phase]:
         prices = self.vm.prices
@@ -65,6 +66,8 @@ class Parallel(GenerationalCollector):
         # What the old generation cannot hold lies in eden, so this much live data leaves both nearly full.
         nearly_full = sizes.old_live_bytes.mean > spaces.old_max_bytes + (1 - _OVERHEAD_FREE) * spaces.eden_bytes
         self._futile_fulls = self._futile_fulls + 1 if nearly_full and sizes.gc_share > _OVERHEAD_TIME else 0
+        if self.vm.scenario.gc.overhead_limit and self._futile_fulls == _OVERHEAD_FULLS - 1:
+            clear_all_soft_references(self.vm)
 
     def gives_up(self) -> bool:
         return bool(self.vm.scenario.gc.overhead_limit) and self._futile_fulls >= _OVERHEAD_FULLS

@@ -2,7 +2,7 @@
 
 from sim.gc.collector import Vm
 from sim.gc.gang import Phase
-from sim.gc.generational.collector import ALLOCATION_FAILURE, GenerationalCollector
+from sim.gc.generational.collector import GenerationalCollector
 from sim.gc.generational.spaces import Spaces
 from sim.gc.records import OpenPause
 from sim.gc.sizing import SHRINK_STEPS, capacity_for, tenuring_threshold
@@ -29,11 +29,11 @@ class Serial(GenerationalCollector):
     def lay_out(scenario: Scenario) -> Spaces:
         return Spaces(scenario, 64 * KB, young_per_survivor=given(scenario.gc.survivor_ratio) + 2)
 
-    def collect(self) -> Steps[None]:
+    def collect(self, cause: str) -> Steps[None]:
         spaces, before_25 = self.spaces, self.vm.scenario.jdk < 25
         self._old_before_pause_bytes = spaces.old_bytes
         if self.old_can_take_promotion(spaces.old_max_bytes):
-            promoted_all = yield from self.young_pause()
+            promoted_all = yield from self.young_pause(cause)
             old_is_short = (
                 spaces.old_bytes > self._old_before_pause_bytes
                 or spaces.old_bytes - self.tenured_bytes < _LEAST_OLD_FREE_BYTES
@@ -43,8 +43,8 @@ class Serial(GenerationalCollector):
         elif before_25:  # these find out only inside a young pause that it is unsafe
             pause = OpenPause(self)
             yield from pause.work(Phase("Prepare", self.vm.prices.costs.brief_pause_s))
-            pause.close("Young", cause=ALLOCATION_FAILURE)
-        yield from self.full_pause(ALLOCATION_FAILURE)
+            pause.close("Young", cause=cause)
+        yield from self.full_pause(cause)
 
     def copy_s(self, copied: Work) -> float:
         prices = self.vm.prices

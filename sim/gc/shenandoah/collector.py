@@ -10,6 +10,7 @@ from sim.gc.records import ConcurrentPhases, OpenPause
 from sim.gc.shenandoah.cycle import Cycle
 from sim.gc.shenandoah.heuristics import EVACUATION_RESERVE, Heuristics
 from sim.gc.shenandoah.pacer import Pacer
+from sim.gc.soft import clear_all_soft_references
 from sim.heap.interface import Allowance, Geometry
 from sim.machine.safepoint import Steps
 from sim.scenario.ergonomics import given
@@ -24,6 +25,8 @@ _GOOD_PROGRESS = 0.01
 
 
 class Shenandoah(ConcurrentCollector):
+    periodic_cause = "Time since last GC"
+
     def __init__(self, vm: Vm) -> None:
         super().__init__(vm, _POLL_S)
         gc = vm.scenario.gc
@@ -170,6 +173,7 @@ class Shenandoah(ConcurrentCollector):
         cycle, pause = self._cycle, OpenPause(self, workers=self._pause_workers)
         point = cycle.point
         if not cycle.has_begun:
+            clear_all_soft_references(self.vm)
             cycle.begin_marking()
         tasks = cycle.tasks
         if not cycle.is_marked:
@@ -186,6 +190,7 @@ class Shenandoah(ConcurrentCollector):
         vm, pause = self.vm, OpenPause(self, workers=self._pause_workers)
         self.pending_bytes.clear()
         self.activity, self._cycle = "idle", Cycle(self, self._heuristics)
+        clear_all_soft_references(vm)
         result = vm.heap.compact(1)
         yield from pause.work(
             Phase("Roots", vm.prices.full_roots_s, parallel=False),
@@ -209,6 +214,8 @@ class Shenandoah(ConcurrentCollector):
     def trace_whole_heap(self, cause: str) -> Steps[None]:
         yield from self._until_idle()
         self.catch_up()
+        if cause != self.periodic_cause:
+            clear_all_soft_references(self.vm)
         self._running = self.vm.env.process(self._run_cycle(cause))
         yield self._running
         while self._stopping_the_world:  # the cycle was cancelled, and a pause finishes it

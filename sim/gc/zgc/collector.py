@@ -20,6 +20,8 @@ _PROACTIVE_GROWTH, _PROACTIVE_AFTER_S, _PROACTIVE_IDLE_PER_BUSY = 0.1, 300, 49
 
 
 class Zgc(ConcurrentCollector):
+    periodic_cause = "Timer"
+
     def __init__(self, vm: Vm, poll_s: float) -> None:
         super().__init__(vm, poll_s)
         self.gc = vm.scenario.gc
@@ -54,7 +56,7 @@ class Zgc(ConcurrentCollector):
         idle_s, used_bytes = self.vm.env.now - self.whole.ended_s, self.used_bytes
         timer_s = (self.gc.interval_s or math.inf) - idle_s
         if timer_s <= 0:
-            return "Timer", NextLook()
+            return self.periodic_cause, NextLook()
         if not self.is_warm:
             slack_bytes = (self.warmups + 1) / 10 * self.soft_max_bytes - used_bytes
             return (_WARMUP if slack_bytes <= 0 else None), NextLook(slack_bytes, timer_s)

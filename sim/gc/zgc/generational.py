@@ -6,6 +6,7 @@ import simpy
 
 from sim.gc.collector import Vm
 from sim.gc.concurrent.collector import NextLook
+from sim.gc.soft import clear_all_soft_references
 from sim.gc.zgc.collector import STALL, Zgc
 from sim.gc.zgc.cycle import Cycle
 from sim.gc.zgc.director import Decision, Director
@@ -67,6 +68,8 @@ class GenerationalZgc(Zgc):
 
     def _collect_both(self, gc_id: int, cause: str, held: simpy.resources.resource.Request) -> Steps[None]:
         promotes_all = cause in _PROMOTING_CAUSES
+        if cause == STALL:
+            clear_all_soft_references(self.vm)
         if promotes_all:
             yield from self._collect_young(gc_id, threshold=0, typical=False)
         yield from self._collect_young(gc_id, starts_old=True, typical=not promotes_all)

@@ -6,6 +6,7 @@ import simpy
 
 from sim.gc.collector import Vm
 from sim.gc.concurrent.collector import NextLook
+from sim.gc.soft import clear_all_soft_references
 from sim.gc.zgc.collector import HIGH_USAGE, RATE, STALL, Zgc
 from sim.gc.zgc.cycle import Cycle
 from sim.gc.zgc.statistics import rate_by_time
@@ -75,6 +76,8 @@ class SingleGenerationZgc(Zgc):
     def _begin_marking(self) -> Marking:
         self.activity = "marking"
         self._begun += 1
+        if self._stalled:
+            clear_all_soft_references(self.vm)
         self.heap.promote_eden()
         return self.heap.begin_marking()
 

@@ -1,6 +1,7 @@
 """The workload's lifetime classes as arrays, split into small objects (a fluid) and large ones (discrete)."""
 
 import math
+from itertools import pairwise
 
 import numpy as np
 
@@ -9,6 +10,9 @@ from sim.heap.layout import density, mean_size_bytes
 from sim.scenario.model import Scenario
 from sim.scenario.units import SizeRange
 from sim.scenario.workload import Lifetime
+
+_LASTING = Lifetime(share=0, leak=True)
+_PASSING = Lifetime.model_validate({"share": 0, "mean": "1s"})
 
 
 def split_sizes(sizes: SizeRange, threshold_bytes: float) -> tuple[SizeRange, SizeRange, float]:
@@ -22,11 +26,21 @@ def split_sizes(sizes: SizeRange, threshold_bytes: float) -> tuple[SizeRange, Si
 
 
 class Classes:
-    """One entry per lifetime class, and a last one for the live set. Rates and times are columns, to span regions."""
+    """One entry per lifetime class; then, where the workload has them, one for retained data that passes and one for
+    the soft cache; and a last one for the live set. Rates and times are columns, to span regions.
+    """
 
     def __init__(self, scenario: Scenario, large_above_bytes: float) -> None:
         workload = scenario.workload
-        lifetimes = [*workload.lifetimes, Lifetime(share=0, leak=True)]
+        self._passes = any(later.size_bytes < earlier.size_bytes for earlier, later in pairwise(workload.retained))
+        self.passing = len(workload.lifetimes)
+        self.soft = self.passing + self._passes
+        lifetimes = [
+            *workload.lifetimes,
+            *[_PASSING] * self._passes,
+            *([_LASTING.model_copy(update={"size": workload.soft.object_size})] if workload.soft else []),
+            _LASTING,
+        ]
         splits = [split_sizes(each.size or workload.object_size, large_above_bytes) for each in lifetimes]
         densities = [
             density(scenario, mean_size_bytes(small), each.reference_arrays)
@@ -38,18 +52,25 @@ class Classes:
         self.inflation = np.array([each.inflation for each in densities])
         self.objects_per_byte = np.array([each.objects for each in densities])
         self._work_per_byte = np.array([(1, each.objects, each.references) for each in densities])
-        self.on_wall = np.array([each.clock == "wall" for each in lifetimes], int)
+        self.clock = np.array([2 if each is _PASSING else each.clock == "wall" for each in lifetimes], int)
+        """Which one each class goes by: work, the wall, or the hazard of retained data."""
         self.death_rate = np.array([[1 / (each.mean_s or math.inf)] for each in lifetimes])
         # These die oldest first, so the heap has to remember their ages.
         self.ordered = np.flatnonzero([bool(each.age_s or each.batch_s) for each in lifetimes])
         self._ordered = [(index, lifetimes[index]) for index in self.ordered.tolist()]
 
     def small_bytes_per_s(self, activity: Activity) -> Floats:
-        rates: Floats = activity.bytes_per_s * np.array([*activity.shares, 0]) * (1 - self.large_share) * self.inflation
+        """Without the soft cache's, which depend on how full it is."""
+        rates, own = np.zeros(self.count), slice(self.passing)
+        rates[own] = activity.bytes_per_s * np.array(activity.shares) * (1 - self.large_share[own])
+        rates[-1] = activity.lasting_bytes_per_s
+        if self._passes:
+            rates[self.passing] = max(0.0, activity.passing_bytes_per_s)
+        rates *= self.inflation
         return rates
 
-    def clocks(self, work_s: float, wall_s: float) -> Floats:
-        return np.array([[work_s], [wall_s]]).take(self.on_wall, axis=0)
+    def clocks(self, work_s: float, wall_s: float, hazard: float = 0.0) -> Floats:
+        return np.array([[work_s], [wall_s], [hazard]]).take(self.clock, axis=0)
 
     def oldest_alive_s(self, clocks_s: Floats) -> Floats:
         """For each ordered class, the age above which everything is dead."""

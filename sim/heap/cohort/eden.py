@@ -8,6 +8,8 @@ from sim.heap.cohort.classes import Classes
 from sim.heap.cohort.regions import Regions, cuts, resample
 from sim.heap.interface import Floats
 
+Clocks = tuple[float, float, float]
+
 
 class Eden:
     def __init__(self, classes: Classes) -> None:
@@ -17,20 +19,20 @@ class Eden:
     def _clear(self) -> None:
         self.used_bytes = 0.0
         self._bytes_by_class = [0.0] * self._classes.count
-        # Two points per stretch of allocation: total bytes, work clock, wall clock, then bytes by class.
+        # Two points per stretch of allocation: total bytes, the three clocks, then bytes by class.
         self._points: list[float] = []
 
     @property
     def objects(self) -> float:
         return self._classes.work(np.array(self._bytes_by_class)).objects
 
-    def allocate(self, bytes_by_class: list[float], work_s: tuple[float, float], wall_s: tuple[float, float]) -> float:
+    def allocate(self, bytes_by_class: list[float], began: Clocks, ended: Clocks) -> float:
         size_bytes = sum(bytes_by_class)
         if size_bytes > 0:
-            self._points += self.used_bytes, work_s[0], wall_s[0], *self._bytes_by_class
+            self._points += self.used_bytes, *began, *self._bytes_by_class
             self.used_bytes += size_bytes
             self._bytes_by_class = list(map(add, self._bytes_by_class, bytes_by_class))
-            self._points += self.used_bytes, work_s[1], wall_s[1], *self._bytes_by_class
+            self._points += self.used_bytes, *ended, *self._bytes_by_class
         return size_bytes
 
     def retire(self, region_bytes: int, clocks_s: Floats) -> tuple[Regions, Floats]:
@@ -38,9 +40,9 @@ class Eden:
         classes, allocated = self._classes, np.array(self._bytes_by_class)
         if not self._points:
             return Regions(classes), allocated
-        points = np.array(self._points).reshape(-1, 3 + classes.count).T
+        points = np.array(self._points).reshape(-1, 4 + classes.count).T
         edges = resample(points[0], points[1:], cuts(self.used_bytes, region_bytes))
-        ages_s = np.maximum(clocks_s - edges.take(classes.on_wall, axis=0), 0)
-        regions = Regions.allocated(classes, edges[2:, 1:] - edges[2:, :-1], ages_s[:, 1:], ages_s[:, :-1], clocks_s)
+        ages_s = np.maximum(clocks_s - edges.take(classes.clock, axis=0), 0)
+        regions = Regions.allocated(classes, edges[3:, 1:] - edges[3:, :-1], ages_s[:, 1:], ages_s[:, :-1], clocks_s)
         self._clear()
         return regions, allocated

@@ -7,6 +7,7 @@ import numpy as np
 
 from sim.heap.cohort.classes import Classes
 from sim.heap.cohort.eden import Eden
+from sim.heap.cohort.held import HeldData
 from sim.heap.cohort.large import LargeObjects
 from sim.heap.cohort.marking import CohortMarking
 from sim.heap.cohort.regions import Regions
@@ -48,12 +49,15 @@ class CohortHeap:
         self._old_to_young_stores = 0.0
         self._activity: Activity | None = None
         self._small_rates: list[float] = []
+        self._held = HeldData(scenario.workload, classes)
+        self.soft = self._held.soft
 
-        live_set = Regions(classes, 1)
-        # One that overflows the heap ends the run at once, so its regions need not all be made.
-        live_set_bytes = min(scenario.workload.live_set_bytes, 32 * (scenario.heap.max_bytes or 0))
-        live_set.used[:] = live_set.live[-1] = live_set_bytes * classes.inflation[-1]
-        self._old.fill(live_set)
+        for index, size_bytes in [(-1, scenario.workload.live_set_bytes), *self._held.at_start()]:
+            present = Regions(classes, 1)
+            # Data that overflows the heap ends the run at once, so its regions need not all be made.
+            capped_bytes = min(size_bytes, 32 * (scenario.heap.max_bytes or 0))
+            present.used[:] = present.live[index] = capped_bytes * classes.inflation[index]
+            self._old.fill(present)
         self.allocated_bytes = self._old.used_bytes
 
     @property
@@ -91,13 +95,16 @@ class CohortHeap:
         return self._small_rates
 
     def plan(self, activity: Activity, allowance: Allowance, max_seconds: float) -> Stint:
-        return self._large.plan(activity, allowance, max_seconds, sum(self._small_bytes_per_s(activity)))
+        soft_bytes_per_s, seconds = self._held.plan(activity, max_seconds)
+        return self._large.plan(activity, allowance, seconds, sum(self._small_bytes_per_s(activity)) + soft_bytes_per_s)
 
     def advance(self, activity: Activity, seconds: float, began_s: float) -> None:
         work_s = (self._work_s, self._work_s + seconds * activity.work_per_s)
         wall_s = (began_s, self._wall_clock())
         bytes_by_class = [bytes_per_s * seconds for bytes_per_s in self._small_bytes_per_s(activity)]
-        self.allocated_bytes += self._eden.allocate(bytes_by_class, work_s, wall_s)
+        began = work_s[0], began_s, self._held.hazard
+        self._held.advance(activity, seconds, bytes_by_class)
+        self.allocated_bytes += self._eden.allocate(bytes_by_class, began, (work_s[1], wall_s[1], self._held.hazard))
         self.allocated_bytes += self._large.advance(activity, seconds, self._work_s, wall_s)
         self._old_to_young_stores += seconds * activity.old_to_young_stores_per_s
         self._work_s = work_s[1]
@@ -107,7 +114,7 @@ class CohortHeap:
 
     def _catch_up(self) -> Floats:
         """Apply the deaths since a collector last looked. Returns each class's clock."""
-        clocks_s = self._classes.clocks(self._work_s, self._wall_clock())
+        clocks_s = self._classes.clocks(self._work_s, self._wall_clock(), self._held.hazard)
         elapsed_s = clocks_s - self._decayed_to_s
         self._decayed_to_s = clocks_s
         self._young.regions.decay(elapsed_s, clocks_s)
@@ -126,6 +133,8 @@ class CohortHeap:
         cards = self.take_cards()
         eden, allocated_bytes = self._eden.retire(self.geometry.region_bytes, self._catch_up())
         died_in_eden = allocated_bytes - eden.live_by_class()
+        if self.soft:
+            self._held.clear_soft(self._old.regions, [self._young.regions, eden], self._old.find(order.old_regions)[0])
         old = self._old.take(order.old_regions)
         old.age[:] = MAX_AGE + 1
         sources = old + self._young.take_all() + eden
@@ -205,6 +214,7 @@ class CohortHeap:
 
     def begin_marking(self) -> Marking:
         self._catch_up()
+        self._held.clear_soft(self._old.regions, [])
         return self._snapshot(self._old)
 
     def _snapshot(self, space: RegionSpace) -> CohortMarking:
@@ -220,6 +230,7 @@ class CohortHeap:
         eden, _ = self._eden.retire(self.geometry.region_bytes, self._catch_up())
         self.take_cards()
         self._died_old_bytes[:] = 0
+        self._held.clear_soft(self._old.regions, [self._young.regions, eden])
         old = self._old.take_all()
         regions = old + self._young.take_all() + eden
         moves = regions.live_bytes() <= skip_denser_than * self.geometry.region_bytes

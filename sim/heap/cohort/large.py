@@ -86,7 +86,7 @@ class _Source:
 
 class LargeObjects:
     def __init__(self, scenario: Scenario, classes: Classes, geometry: Geometry) -> None:
-        indices = [index for index in range(classes.count - 1) if classes.large_share[index]]
+        indices = [index for index in range(len(scenario.workload.lifetimes)) if classes.large_share[index]]
         self._sources = [_Source(scenario, classes, index, geometry) for index in indices]
         self._planned: list[tuple[float, _Source]] = []
         self._blocked: _Source | None = None

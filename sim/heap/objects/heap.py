@@ -26,6 +26,7 @@ from sim.heap.objects.marking import ObjectMarking
 from sim.heap.objects.memory import Memory
 from sim.heap.objects.program import Program
 from sim.heap.objects.verifier import Verifier
+from sim.heap.soft import SoftCache
 from sim.scenario.model import Scenario
 
 
@@ -64,6 +65,7 @@ class ObjectHeap:
         self._lists_failures = scenario.gc.collector == "parallel" and memory.layout.self_forwarding == "bit"
         self.allocated_bytes = self.used_bytes
         self.freed_bytes = 0.0
+        self.soft: SoftCache | None = None
 
     @property
     def eden_bytes(self) -> float:

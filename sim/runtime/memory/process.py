@@ -90,5 +90,6 @@ class ProcessMemory:
             return math.inf
         # Half the room, since the collector's tables and the objects' layout add to what is allocated.
         step_bytes = max((self._limit_bytes - self.measure()) / 2, _LEAST_STEP_BYTES)
-        heap_s = (self._pages.reusable_bytes + step_bytes) / activity.bytes_per_s if activity.bytes_per_s else math.inf
+        bytes_per_s = activity.most_bytes_per_s
+        heap_s = (self._pages.reusable_bytes + step_bytes) / bytes_per_s if bytes_per_s else math.inf
         return min(heap_s, self._metaspace.seconds_to_grow(step_bytes, load))
