@@ -64,6 +64,32 @@ CLAIMS = [
     if (users := marker(field, For)) and f"{section}.{field.alias}" not in TESTED_WITH_THEIR_COLLECTOR
     for collector, default in users.defaults.items()
 ]
+SOFT = {"workload__soft": {"fill_rate": "20m/s"}, "gc__soft_ref_ms_per_mb": 1} | EXPLICIT
+DUMPS = [{"at": "3s", "cause": "heap_dump", "every": "2s"}]
+DELAYS = [{"at": "3s", "delay": "100ms"}]
+# Of those that hold under every collector.
+PRODUCTION = {
+    "gc.soft_ref_ms_per_mb": (1000, SOFT),
+    "workload.demand": ([{"at": "2s", "load": 2}], {}),
+    "workload.retained": ([{"at": "0s", "size": "10m"}], {}),
+    "workload.survival": ([{"age": "1s", "alive": 0}], {"workload__lifetimes": None}),
+    "workload.weak_references": ("1000/s", {}),
+    "workload.final_references": ("1000/s", {}),
+    "workload.soft.fill_rate": ("10m/s", SOFT),
+    "workload.soft.size": ("100m", SOFT),
+    "workload.soft.object_size": ("4k", SOFT),
+    "workload.soft.initial": ("50m", SOFT),
+    "workload.forced_collections.0.at": ("8s", {"workload__forced_collections": DUMPS}),
+    "workload.forced_collections.0.cause": ("gc_locker", {"workload__forced_collections": DUMPS}),
+    "workload.forced_collections.0.every": ("4s", {"workload__forced_collections": DUMPS}),
+    "workload.forced_collections.0.until": ("4s", {"workload__forced_collections": DUMPS}),
+    "workload.forced_collections.0.hold": ("1s", {"workload__forced_collections": DUMPS}),
+    "platform.interference.0.at": ("1h", {"platform__interference": DELAYS}),
+    "platform.interference.0.delay": ("1s", {"platform__interference": DELAYS}),
+    "platform.interference.0.every": ("2s", {"platform__interference": DELAYS}),
+    "platform.costs.weak_reference": ("1us", {"workload__weak_references": "1000/s"}),
+    "platform.costs.final_reference": ("1us", {"workload__final_references": "1000/s"}),
+}
 _usual = {}
 
 
@@ -75,3 +101,10 @@ def test_a_setting_changes_the_result(key, collector, default):
     if str(settings) not in _usual:
         _usual[str(settings)] = run(**settings).summary
     assert run(**settings | {key: not default if value is None else value}).summary != _usual[str(settings)]
+
+
+@pytest.mark.parametrize("key", PRODUCTION)
+def test_a_setting_of_production_changes_the_result(key):
+    value, needs = PRODUCTION[key]
+    settings = BUSY | needs | {"duration": "10s", "gc__collector": "parallel"}
+    assert run(**settings | {key: value}).summary != run(**settings).summary

@@ -17,6 +17,7 @@ from sim.experiment.sweeping.jobs import pack
 from sim.experiment.sweeping.sample import sampled_points
 from sim.experiment.sweeping.version import SIMULATOR, collector_version, digest
 from sim.gc.registry import collector_type
+from sim.scenario.demand_file import inline_demand
 from sim.scenario.draft import Draft
 from sim.scenario.limits import MAX_RUNS
 from sim.scenario.load import read_scenario, resolve_draft
@@ -74,11 +75,12 @@ def plan_sweep(path: Path, on_progress: Callable[[int, int], object] | None = No
         raise InputError(f"{path}: {size} runs, over the limit of {MAX_RUNS:,}")
     base, keys = _read_base(file, path.parent / sweep.scenario), _swept_keys(file, sweep)
     warnings = dict.fromkeys(apply(base, _written_at(file, ("set",), file.get(("set",)) or {})))
+    inline_demand(base, path.parent)
     points: list[Point] = []
     for changes in _combinations(file, sweep):
         parameters = {column_of(key): str(changes.get(key, "")) for key in keys}
         try:
-            point, point_warnings = _point(base.copy(), changes, parameters)
+            point, point_warnings = _point(base.copy(), changes, parameters, path.parent)
         except InputError as error:
             raise InputError(f"{error}\n(in {path}{_with(parameters)})") from error
         points.append(point)
@@ -124,9 +126,10 @@ def _combinations(file: Draft, sweep: Sweep) -> Iterator[Changes]:
         yield {key: change for part in parts for key, change in part.items()}
 
 
-def _point(draft: Draft, changes: Changes, parameters: dict[str, str]) -> tuple[Point, list[str]]:
+def _point(draft: Draft, changes: Changes, parameters: dict[str, str], folder: Path) -> tuple[Point, list[str]]:
     """A value that is wrong by itself raises. Values that cannot hold together make a point with an error."""
     warnings = apply(draft, changes)
+    inline_demand(draft, folder)
     try:
         resolved = build_runnable(draft)
     except InputError as error:

@@ -11,6 +11,7 @@ import simpy
 from sim.events import Listener
 from sim.gc.barriers import GcActivity
 from sim.gc.gang import Gang
+from sim.gc.references import PendingReferences
 from sim.heap.interface import Allowance, Geometry, Heap
 from sim.machine.cpu import Cpus
 from sim.machine.pages import Pages
@@ -38,6 +39,7 @@ class Vm:
     unload: Callable[[], None]
     """Tells the runtime that the whole heap was traced, so that dead code can go."""
     gc_ids: Iterator[int] = field(default_factory=itertools.count)
+    references: PendingReferences = field(default_factory=PendingReferences)
 
 
 class Collector(ABC):

@@ -40,6 +40,11 @@ class Mutators:
         self._stage_left_s = 0.0
         self._served_until_s = self._vm.env.now  # when the oldest traffic that still waits arrived
         self._executed_s = 0.0
+        workload, costs = self._vm.scenario.workload, self._vm.prices.costs
+        self._references_cpu_per_s = (
+            workload.weak_references_per_s * costs.weak_reference_s
+            + workload.final_references_per_s * costs.final_reference_s
+        )
         self.progress_s = 0.0
         """How much of the schedule is done."""
         self.latency = Latency(self._vm.scenario)
@@ -121,6 +126,7 @@ class Mutators:
         vm.heap.advance(stage.activity, seconds, running.began_s)
         vm.pages.touch(vm.heap.used_bytes)
         self._metaspace.advance(seconds, stage.load)
+        vm.references.add(seconds * stage.load * self._references_cpu_per_s)
         self._stage_left_s -= seconds
         self._served_until_s += seconds
         self._executed_s += seconds * stage.cpu_per_s

@@ -7,6 +7,7 @@ from typing import Any
 import yaml
 
 from sim.errors import InputError, SettingError, did_you_mean, split_key
+from sim.scenario.demand_file import inline_demand
 from sim.scenario.draft import Draft
 from sim.scenario.ergonomics import Resolved, resolve
 from sim.scenario.flags import apply_flags
@@ -28,6 +29,7 @@ def read_scenario(path: Path) -> Draft:
     if "grid" in draft.data or ("scenario" in draft.data and "duration" not in draft.data):
         raise InputError(f"{path}: this is a sweep, not a scenario; use 'jvmsim sweep'")
     draft.set_default(("name",), path.stem)
+    inline_demand(draft, path.parent)
     return draft
 
 
@@ -36,6 +38,7 @@ def apply_changes(draft: Draft, settings: Mapping[str, object], flags: str) -> t
     changed = draft.copy()
     for key, value in settings.items():
         changed.set(split_key(key), value, "--set")
+    inline_demand(changed, Path())
     return changed, apply_flags(changed, flags)
 
 

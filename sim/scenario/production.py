@@ -10,6 +10,7 @@ from sim.scenario.section import Section
 from sim.scenario.units import ByteRate, Duration, PositiveSize, Size, Sizes, Span, format_duration
 
 SHORTEST_PERIOD_S = 10e-6  # the schedule cannot tell moments apart that are much closer
+MAX_LOAD = 1000
 Cause = Literal["system_gc", "metadata", "periodic", "heap_dump", "heap_inspection", "gc_locker"]
 
 
@@ -27,7 +28,7 @@ class DemandPoint(Section):
 
     at_s: Duration
     """From this time until the next point's."""
-    load: Annotated[float, Field(ge=0, le=1000)]
+    load: Annotated[float, Field(ge=0, le=MAX_LOAD)]
     """Multiplies the traffic. 0 is idle. Before the first point it is 1."""
 
 

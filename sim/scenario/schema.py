@@ -49,6 +49,7 @@ _BY_UNIT: dict[str, Schema] = {
 _BY_KEY: dict[str, Schema] = {
     "name": {"type": ["string", "number"]},
     "jdk": {"enum": list(JDKS)},
+    "workload.demand": {"type": ["array", "string"]},
     "gc.collector": {"examples": ["serial", "parallel", "g1", "zgc", "shenandoah"]},
     "barriers.NAME.callee.samples_at": {"type": ["integer", "string"], "pattern": "^any$"},
 }

@@ -9,6 +9,7 @@ from sim.errors import SettingError
 from sim.scenario.code import Methods, References
 from sim.scenario.objects import ClassMix, Graph, TypeChecks
 from sim.scenario.production import (
+    MAX_LOAD,
     SHORTEST_PERIOD_S,
     DemandPoint,
     ForcedCollection,
@@ -19,6 +20,7 @@ from sim.scenario.production import (
 )
 from sim.scenario.section import Section
 from sim.scenario.strings import Strings
+from sim.scenario.survival import MAX_CLASSES, MAX_POINTS, SurvivalPoint, lifetimes_of
 from sim.scenario.units import (
     KB,
     MB,
@@ -36,7 +38,7 @@ from sim.scenario.units import (
 
 Mode = Literal["service", "batch"]
 Cores = Annotated[float, Field(ge=0.001, le=4096)]
-Load = Annotated[float, Field(ge=0.001, le=1000)]
+Load = Annotated[float, Field(ge=0.001, le=MAX_LOAD)]
 
 
 class Lifetime(Section):
@@ -165,8 +167,10 @@ class Workload(Section):
     """Objects that survive lie together in runs of about this size. The longer, the more regions die whole."""
     exact_sizes: bool = False
     """Sizes are exact and unpadded, not means, so that a change of layout moves them by whole steps of alignment."""
-    lifetimes: Annotated[tuple[Lifetime, ...], Field(min_length=1, max_length=32)] = _SHORT_LIVED
+    lifetimes: Annotated[tuple[Lifetime, ...], Field(min_length=1, max_length=MAX_CLASSES)] = _SHORT_LIVED
     """How long allocated bytes live. Default: all die with a mean of 10ms."""
+    survival: Annotated[tuple[SurvivalPoint, ...], Field(max_length=MAX_POINTS)] = ()
+    """In place of `lifetimes`, into which it is turned: the share of the allocated bytes that is alive at each age."""
     expire_by: Literal["time", "arrivals"] = "time"
     """What `clock: wall` reads. `arrivals` is when the traffic now served came in: nothing expires in a stall."""
     warm_up_s: Duration = 0
@@ -185,6 +189,10 @@ class Workload(Section):
     """Data held on top of `live_set`, linear between the points. A rise is allocated on top of `allocation_rate`."""
     forced_collections: tuple[ForcedCollection, ...] = ()
     """Collections that happen however much room the heap has."""
+    weak_references_per_s: CountRate = 0
+    """Weak or phantom references made at load 1. Each costs time in the collection that discovers it."""
+    final_references_per_s: CountRate = 0
+    """Objects with a finalizer made at load 1. They cost more, since the collection must keep them alive."""
     soft: Soft | None = None
     references: References = References()
     methods: Methods = Methods()
@@ -208,6 +216,18 @@ class Workload(Section):
             with suppress(ValidationError):  # reported under its own key
                 return data | {"busy_cores": max(Requests.model_validate(data["requests"]).cores, 0.001)}
         return data
+
+    @model_validator(mode="after")
+    def _with_survival_as_lifetimes(self) -> Self:
+        if not self.survival:
+            return self
+        if "lifetimes" in self.model_fields_set:
+            raise SettingError("survival", "expected this or 'lifetimes', not both; null unsets one")
+        for index, phase in enumerate(self.phases):
+            if phase.shares is not None:
+                raise SettingError(f"phases.{index}.shares", "these need 'lifetimes' in place of 'survival'")
+        lifetimes = tuple(map(Lifetime.model_validate, lifetimes_of(self.survival)))
+        return self.model_copy(update={"lifetimes": lifetimes, "survival": ()})
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:

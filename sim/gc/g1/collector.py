@@ -145,7 +145,10 @@ class G1(Collector):
         copy_s = prices.copy_s(result.copied) * (1 + costs.g1_sharing * (workers > 1)) + touch_s
         failed_s = prices.failure_s(result) / 2
         evacuate_s = costs.vm_roots_s + costs.g1_roots_s + prices.thread_roots_s + 0.8 * card_s + copy_s + failed_s
-        post_s = regions * costs.region_s + failed_s + prices.weak_roots_s
+        weak_cpu_s = prices.weak_roots_s + self.vm.references.take_young(
+            result.promoted_bytes, len(result.eden_survival) * self._region_bytes
+        )
+        post_s = regions * costs.region_s + failed_s + weak_cpu_s
         pre, merge, evacuate, post, other = yield from pause.work(
             Phase("Pre Evacuate Collection Set", 0.6 * costs.pause_setup_s, parallel=False),
             Phase("Merge Heap Roots", 0.2 * card_s),
@@ -154,7 +157,7 @@ class G1(Collector):
             Phase("Other", 0.4 * costs.pause_setup_s, parallel=False),
         )
         wall_per_cpu = evacuate.duration_s / evacuate_s if evacuate_s else 0.0
-        weak_s = post.duration_s * prices.weak_roots_s / post_s if post_s else 0.0
+        weak_s = post.duration_s * weak_cpu_s / post_s if post_s else 0.0
         return PauseSample(
             copied_bytes=result.copied.size_bytes,
             copy_s=copy_s * wall_per_cpu,
@@ -170,10 +173,10 @@ class G1(Collector):
         vm, prices, costs = self.vm, self.vm.prices, self.vm.prices.costs
         pause, before = OpenPause(self, workers=self._pause_workers()), Occupancy.of(vm.heap)
         result = vm.heap.compact(skip_denser_than)
-        compact_s = prices.compact_s(result) * costs.g1_full_collection
+        compact_s, references_s = prices.compact_s(result) * costs.g1_full_collection, vm.references.take_all()
         yield from pause.work(
             Phase("Roots", prices.full_roots_s, parallel=False),
-            Phase("Mark live objects", prices.full_mark_s(result) * costs.g1_full_collection),
+            Phase("Mark live objects", prices.full_mark_s(result) * costs.g1_full_collection + references_s),
             Phase("Prepare compaction", 0.2 * compact_s + before.total * costs.region_s),
             Phase("Adjust pointers", 0.55 * compact_s),
             Phase("Compact heap", 0.25 * compact_s),

@@ -86,7 +86,9 @@ class MarkCycle:
         regions = vm.heap.old_regions
         census = marking.finish()
         yield from pause.work(
-            Phase("Finalize Marking", prices.thread_roots_s + regions * prices.costs.region_s),
+            Phase(
+                "Finalize Marking", prices.thread_roots_s + regions * prices.costs.region_s + vm.references.take_old()
+            ),
             Phase("Process References and Unload Classes", prices.costs.remark_s, parallel=False),
         )
         self._collector.activity = "idle"

@@ -147,9 +147,10 @@ class GenerationalCollector(Collector):
             + prices.failure_s(result)
             + vm.pages.touch(used_bytes + result.copied.size_bytes)
         )
+        weak_s = prices.weak_roots_s + vm.references.take_young(result.promoted_bytes, before[0])
         yield from pause.work(
             Phase("Prepare", costs.pause_setup_s, parallel=False),
-            Phase("Scavenge", costs.vm_roots_s + prices.thread_roots_s + prices.weak_roots_s + cards_s + copy_s),
+            Phase("Scavenge", costs.vm_roots_s + prices.thread_roots_s + weak_s + cards_s + copy_s),
         )
         self._cover_old()
         self.promoted_bytes.add(result.promoted_bytes, zero_is_typical=False)
@@ -176,8 +177,11 @@ class GenerationalCollector(Collector):
         self.full_pauses += 1
         leave_dead_space &= self.full_pauses % self.compacts_fully_every > 0
         result = vm.heap.compact(1, dead_space_share(vm.scenario) * self.spaces.old_bytes * leave_dead_space)
+        marking, *compaction = self.full_phases(result, objects)
         yield from pause.work(
-            Phase("Roots", vm.prices.full_roots_s, parallel=False), *self.full_phases(result, objects)
+            Phase("Roots", vm.prices.full_roots_s, parallel=False),
+            Phase(marking.name, marking.cpu_s + vm.references.take_all()),
+            *compaction,
         )
         self.after_full(cause, pause)
         self._cover_old()

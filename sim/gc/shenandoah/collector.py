@@ -194,7 +194,7 @@ class Shenandoah(ConcurrentCollector):
         result = vm.heap.compact(1)
         yield from pause.work(
             Phase("Roots", vm.prices.full_roots_s, parallel=False),
-            Phase("Mark live objects", vm.prices.full_mark_s(result)),
+            Phase("Mark live objects", vm.prices.full_mark_s(result) + vm.references.take_all()),
             Phase("Compact", vm.prices.compact_s(result)),
         )
         self._degenerated_in_a_row = 0

@@ -57,7 +57,7 @@ class Cycle:
         self._live = self._marking.step(float("inf"))
         collector.activity = "marking"
         mark_s = prices.costs.mark_roots_s + prices.thread_roots_s + prices.weak_roots_s
-        mark_s += prices.mark_s(self._live) * prices.costs.shenandoah_marking
+        mark_s += prices.mark_s(self._live) * prices.costs.shenandoah_marking + self._vm.references.take_all()
         # A worker reports a region's live bytes only as its count overflows, so of small regions not at all.
         unreported = (
             _COUNT_OVERFLOW_BYTES

@@ -57,7 +57,7 @@ class Cycle:
         yield from self.phases.run(Phase("Concurrent Mark Free", 0, parallel=False))
         if not young:
             name = "Concurrent Process Non-Strong" + ("" if self._generation else " References")
-            yield from self.phases.run(Phase(name, costs.remark_s))
+            yield from self.phases.run(Phase(name, costs.remark_s + vm.references.take_all()))
             vm.unload()
         yield from self.phases.run(Phase("Concurrent Reset Relocation Set", costs.brief_pause_s, parallel=False))
         with self.phases.named("Concurrent Select Relocation Set"):

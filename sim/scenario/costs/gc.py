@@ -64,6 +64,10 @@ class GcCosts(Section):
     """Marking one object beside the application."""
     remark_s: Duration
     """Reference processing and class unloading at the end of marking."""
+    weak_reference_s: Duration
+    """Discovering and clearing one weak reference."""
+    final_reference_s: Duration
+    """Discovering one object with a finalizer, keeping it alive and queueing it."""
     scan_object_s: Duration
     """Scanning one live object in address order, to rebuild G1's remembered sets."""
     update_object_s: Duration

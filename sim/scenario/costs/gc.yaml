@@ -22,6 +22,8 @@ linux-x64:
   mark_roots: {value: 3.3ms, measured: validation/measure_costs.py}
   mark_object: {value: 70ns, assumed: 'half a cache miss, since the marker prefetches'}
   remark: {value: 1.1ms, measured: validation/measure_costs.py}
+  weak_reference: {value: 27ns, measured: 'validation/programs/References.java on JDK 25, the median of 36 pauses'}
+  final_reference: {value: 62ns, measured: 'validation/programs/References.java on JDK 25, the median of 36 pauses'}
   scan_object: {value: 30ns, assumed: a scan in address order}
   bitmap_mb: {value: 2us, assumed: 16k of bitmap cleared at 8 GB/s}
   full_mark_object: {value: 70ns, assumed: as mark_object}
