@@ -7,6 +7,8 @@ from typing import ClassVar, Literal
 Outcome = Literal["ok", "oom", "killed", "corrupt", "stuck"]
 Generation = Literal["young", "old"]
 Detail = Literal["collections", "phases", "all"]
+UPGRADED = "Upgrade To Full GC"
+"""The cause of a full pause that began as one of Shenandoah's degenerated ones."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,12 +81,19 @@ class Pause(Event):
     old: Space | None = None
     humongous: Space | None = None
     evacuation_failed: bool = False
+    """Some survivors found no room."""
+    pinned: bool = False
+    """G1 left regions in place because native code held objects in them. Its log calls that a failure too."""
     copied_bytes: int | None = None
     promoted_bytes: int | None = None
     tenuring_threshold: int | None = None
     metaspace_bytes: int | None = None
     workers: int | None = None
     cpu_s: float | None = None
+    references: int | None = None
+    """Soft, weak, final and phantom references discovered."""
+    reference_s: float | None = None
+    """The part of the pause spent on them."""
     phases: tuple[PhaseTime, ...] = ()
 
     @property
@@ -112,6 +121,7 @@ class CycleEnded(Event):
     cause: str | None = None
     heap_before_bytes: int | None = None
     heap_after_bytes: int | None = None
+    heap_capacity_bytes: int | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -137,6 +147,14 @@ class Stall(Event):
     """The application waited for ZGC to free memory."""
 
     duration_s: float
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class OutOfMemory(Event):
+    """A log shows that an allocation failed for good. The JVM may have lived on."""
+
+    reason: str | None = None
+    """As the error gives it: `Java heap space`, `Metaspace`."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from sim.events import (
+    UPGRADED,
     CodeCacheFull,
     CycleEnded,
     CycleStarted,
@@ -14,6 +15,8 @@ from sim.events import (
     Figure,
     JvmExited,
     JvmStarted,
+    Outcome,
+    OutOfMemory,
     Paced,
     Pause,
     PhaseEnded,
@@ -39,6 +42,8 @@ class Tally:
         self.reach_total_s = self.reach_max_s = 0.0
         self.code_cache_fulls = 0
         self._started = JvmStarted(time_s=0)
+        self._outcome: Outcome | None = None
+        self._has_untraced_cycles = False
         self._figures: dict[str, float | str] = {}
         self._pauses_ms = array("d")
         self._counts: dict[str, int] = defaultdict(int)
@@ -53,6 +58,7 @@ class Tally:
         self._open_cycles: set[int] = set()
         self._gc_ids: dict[int, int] = {}  # a bit for each, in words of 64
         self._last_used: tuple[float, int] | None = None
+        self._traced_id: int | None = None
 
     def __call__(self, event: Event) -> None:
         # Plain comparisons, where `max` would read better: a long log has millions of events.
@@ -80,6 +86,7 @@ class Tally:
             case CycleStarted() | CycleEnded():
                 self._add_cycle(event)
             case Traced():
+                self._traced_id = event.gc_id
                 self._add_occupancy(
                     event.time_s, event.heap_before_bytes, event.heap_after_bytes, event.reclaimed_bytes
                 )
@@ -92,6 +99,8 @@ class Tally:
             case Safepoint():
                 self.reach_total_s += event.reach_s
                 self.reach_max_s = max(self.reach_max_s, event.reach_s)
+            case OutOfMemory():
+                self._outcome = "oom"
             case Figure():
                 self._figures[event.name] = event.value
             case CodeCacheFull():
@@ -111,20 +120,31 @@ class Tally:
         self._open_cycles.add(cycle.gc_id)
         if isinstance(cycle, CycleEnded):
             self._open_cycles.remove(cycle.gc_id)
+            if self._traced_id is None and cycle.heap_after_bytes is not None and not cycle.aborted:
+                self._add_untraced(cycle.heap_before_bytes or 0, cycle.heap_after_bytes)
+
+    def _add_untraced(self, before_bytes: int, after_bytes: int) -> None:
+        """A plain log does not say what a cycle freed, so what was allocated meanwhile is unknown."""
+        self._peak_bytes = max(self._peak_bytes, before_bytes, after_bytes)
+        self._after_gc_bytes = max(self._after_gc_bytes, after_bytes)
+        self._last_used, self._has_untraced_cycles = None, True
 
     def _add_pause(self, pause: Pause) -> None:
         self._add_collection(pause.gc_id)
         self._pauses_ms.append(pause.duration_s * 1e3)
         if kind := _kind_of_pause(pause.name):
             self._counts[kind] += 1
+        if pause.cause == UPGRADED:  # as Shenandoah's own statistics do
+            self._counts["degenerated_pauses"] += 1
         if pause.evacuation_failed:
             self._counts["evacuation_failures"] += 1
         before_bytes, after_bytes = pause.heap_before_bytes, pause.heap_after_bytes
         if before_bytes is not None and after_bytes is not None:
             # What a degenerated collection frees is reported as the cycle that it finishes.
-            self._add_occupancy(
-                pause.time_s, before_bytes, after_bytes, (before_bytes - after_bytes) * (kind != "degenerated_pauses")
+            freed_bytes = (
+                0 if kind == "degenerated_pauses" and pause.gc_id == self._traced_id else before_bytes - after_bytes
             )
+            self._add_occupancy(pause.time_s, before_bytes, after_bytes, freed_bytes)
             if kind and after_bytes > self._after_gc_bytes:
                 self._after_gc_bytes = after_bytes
 
@@ -142,7 +162,9 @@ class Tally:
             pauses_ms[math.ceil(share * len(pauses_ms)) - 1] if pauses_ms else None for share in (0.5, 0.95, 0.99, 1)
         )
         counts: dict[str, Any] = dict(self._counts)
+        knows_allocation = self._allocating_s > (self._elapsed_s / 2 if self._has_untraced_cycles else 0)
         return Summary(
+            outcome=self._outcome,
             collector=started.collector,
             jdk=started.jdk,
             cpus=started.active_cpus,
@@ -160,7 +182,7 @@ class Tally:
             pacing_ms=self._paced_s * 1e3,
             heap_peak_mb=self._peak_bytes / MB or None,
             heap_after_gc_max_mb=self._after_gc_bytes / MB or None,
-            allocation_mb_per_s=self._allocated_bytes / MB / self._allocating_s if self._allocating_s else None,
+            allocation_mb_per_s=self._allocated_bytes / MB / self._allocating_s if knows_allocation else None,
             figures=self._figures,
             **counts,
         )

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from sim.events import Event
 from sim.gclog.jdk8.parser import Jdk8Parser
-from sim.gclog.reading import HELD_RECORDS, Reading, Stretch
+from sim.gclog.reading import Reading, Stretch
 from sim.gclog.unified import UnifiedParser
 
 Records = list[Event | Stretch]
@@ -43,8 +43,7 @@ class Parser:
                 line, line_feed, block = block[change:].partition("\n")
                 self._current.feed(line + line_feed)
             self._current.feed(block)
-            yield records[:-HELD_RECORDS]
-            del records[:-HELD_RECORDS]
+            yield self.reading.take_settled()
         if finishes:
             self._current.finish()
             yield records.copy()

@@ -7,10 +7,13 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from sim.events import Event, Generation, JvmStarted, PhaseTime
+from sim.gclog.dialects.zgc_balance import Balance
+from sim.gclog.heap_bounds import HeapBounds
 from sim.gclog.lines import clock_in, date_in
 
 CLOCK_SLACK_S = 1.0  # threads write their lines slightly out of order
 HELD_RECORDS = 4  # so many are not handed on at once, since a later line may add to them
+_MOST_HELD = 10_000
 _EPOCH_S = 1e9  # a later time is a date, not an uptime
 _MOST_OPEN = 1000  # collections whose last line never came are forgotten
 
@@ -25,10 +28,11 @@ class Stretch:
     origin: datetime | None = None
     has_times: bool = False
     has_uptimes: bool = False
+    heap_bounds: HeapBounds = field(default_factory=HeapBounds)
 
     @property
     def header(self) -> JvmStarted:
-        return JvmStarted(time_s=0, thread="main", **self.facts)
+        return JvmStarted(time_s=0, thread="main", **{"heap_max_bytes": self.heap_bounds.likeliest_bytes, **self.facts})
 
 
 class Collection:
@@ -62,6 +66,7 @@ class Reading:
     def begin_stretch(self, stretch: Stretch) -> None:
         self.stretch, self.facts = stretch, stretch.facts
         self.records.append(stretch)
+        self.balance = Balance()
         self.time_s = self._clock_s = self._zero_s = 0.0
         self._timed_decorators: str | None = None
         self._dates_to_seek = 2  # the first line may be cut off
@@ -73,6 +78,19 @@ class Reading:
     def skip_gap(self) -> None:
         """What follows is from the same JVM, for all that the log tells, but does not join on."""
         self.begin_stretch(Stretch(dict(self.facts), self.stretch.flags))
+
+    def take_settled(self) -> list[Event | Stretch]:
+        """Hands on the records that no later line can change."""
+        records, held = self.records, HELD_RECORDS
+        if (unsettled := self.balance.unsettled) is not None:
+            latest_first = enumerate(reversed(records[-_MOST_HELD:]), 1)
+            if place := next((place for place, record in latest_first if record is unsettled), 0):
+                held = max(held, place)
+            else:
+                self.balance = Balance()
+        settled = records[:-held]
+        del records[:-held]
+        return settled
 
     def turn_to(self, gc_id: int, generation: Generation | None) -> None:
         """Lines of several collections may alternate."""

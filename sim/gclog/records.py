@@ -9,10 +9,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from sim.errors import InputError
-from sim.events import Event
+from sim.events import OutOfMemory
 from sim.gclog.parser import Parser, Records
 from sim.gclog.parts import Part, blocks_of, in_order
-from sim.gclog.reading import Reading
+from sim.gclog.reading import Reading, Stretch
 from sim.gclog.text import STANDARD_INPUT, name_of
 
 
@@ -70,7 +70,7 @@ def _read_chain(
         opening = next(blocks, "")
         for records in parser.parse(itertools.chain([opening], blocks), finishes=not following or bool(following.gap)):
             _refuse_unmodelled(reading, name)
-            has_events = has_events or any(isinstance(record, Event) for record in records)
+            has_events = has_events or any(not isinstance(record, Stretch | OutOfMemory) for record in records)
             yield records
         if following and following.gap:
             warnings.append(f"{name}: {following.gap}; is a rotated file left out?")

@@ -1,13 +1,15 @@
 """From the lines of a unified log (`-Xlog`, JDK 9 and later) to events."""
 
 from collections import defaultdict
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from sim.events import Generation, JvmExited, JvmStarted
+from sim.events import Generation, JvmExited, JvmStarted, OutOfMemory
 from sim.gclog.dialects import common, g1, generational, shenandoah, zgc
 from sim.gclog.header import HEADER_OPENINGS, IDENTIFYING_FACTS, read_exit_line, read_header_line
 from sim.gclog.lines import compiled
+from sim.gclog.out_of_memory import ERROR_NAME, errors_in
 from sim.gclog.reading import Reading, Stretch
 from sim.gclog.rules import Handler, Rule
 
@@ -15,7 +17,7 @@ _DECORATORS = compiled(
     r"\[(?:\d[\d.,]*[mn]?s|\d{4}-\d\d-\d\dT[\d:.,+-]+|info|debug|trace|gc[\w,]*) *\](?:\[[^\[\]]*\])* "
 )
 _CONTAINER_PREFIX = compiled(r"(?:\S+Z (?:std\w+ F )?|\[pod/\S+\] |\S+ +\| |\w{3} [ \d]\d [\d:]{8} \S+ \S+: )*")
-_UNNUMBERED = ("Allocation Stall", "Trigger", "Free:", "Paced ")
+_UNNUMBERED = ("Allocation Stall", "Trigger", "Free:", "Paced ", "Out Of Memory (")
 _OPENINGS = (*_UNNUMBERED, *HEADER_OPENINGS)
 _ESSENTIAL = compiled(r"Pause |\w+ regions: |(?:DefNew|Tenured|PSYoungGen|ParOldGen): |\w+ Collection \(")
 _END_OF_RECORD = compiled(r"M\(\d+M\) \d+[.,]\d+ms$")
@@ -59,6 +61,21 @@ class UnifiedParser:
         self._exit: dict[str, Any] = {}
 
     def feed(self, text: str) -> None:
+        start = 0
+        while (place := text.find(ERROR_NAME, start)) >= 0:
+            end = text.find("\n", place) + 1 or len(text)
+            self._read_lines(text[start:end])
+            if errors := list(errors_in(text[place:end], self._reading.time_s)):
+                self._note_error(errors[0])
+            start = end
+        self._read_lines(text[start:])
+
+    def _note_error(self, error: OutOfMemory) -> None:
+        if self._header.keys() & IDENTIFYING_FACTS:
+            self._flush()
+        self._reading.records.append(replace(error, time_s=self._reading.time_s))
+
+    def _read_lines(self, text: str) -> None:
         reading, records = self._reading, self._reading.records
         marker = self._marker
         for line in text.split("\n"):
@@ -129,6 +146,8 @@ class UnifiedParser:
             message = f"Paced {message}"  # the one line that starts with a number
         if message.startswith(_UNNUMBERED):
             if meaning := _meaning(message):
+                if self._header.keys() & IDENTIFYING_FACTS and not message.startswith("Free:"):  # one is in the header
+                    self._flush()
                 reading.decorators = decorators
                 reading.records += meaning[0](reading, meaning[1]) or ()
         elif facts := read_header_line(message):
@@ -140,7 +159,7 @@ class UnifiedParser:
         elif self._exit:
             for name, size_bytes in read_exit_line(message).items():
                 self._exit[name] = self._exit.get(name, 0) + size_bytes
-        elif message.endswith("ms") and _END_OF_RECORD.search(message):
+        elif message.endswith("ms") and _END_OF_RECORD.search(message) and "uncommit" not in message:
             reading.unread_lines += 1
 
     def _note_header(self, facts: dict[str, Any], decorators: str) -> None:

@@ -28,7 +28,8 @@ def _grid(rows: Iterable[tuple[str, str]]) -> Table:
 
 
 def log_screen(name: str, summary: Summary) -> RenderableType:
-    return Group(plain(f"{name}: {describe_jvm(summary)}\n", "bold"), _grid(log_rows(summary)))
+    outcome = [("Outcome", describe_outcome(summary))] if summary.outcome else []
+    return Group(plain(f"{name}: {describe_jvm(summary)}\n", "bold"), _grid([*outcome, *log_rows(summary)]))
 
 
 def run_screen(scenario: Scenario, summary: Summary) -> RenderableType:

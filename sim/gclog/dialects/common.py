@@ -77,9 +77,34 @@ def _cpu(reading: Reading, cpu_s: float) -> None:
 RULES.phase("Phase", rf"Phase \d: (.+) {MS}")
 
 
-@RULES.detail("Using", r"Using (\d+) workers of \d+ for (?:evacuation|full)")
+@RULES.detail("Using", r"Using (\d+) (?:workers of \d+|of \d+ workers) for (?:evacuation|full|init |final |stw )")
 def _workers(found: re.Match[str]) -> dict[str, int]:
     return {"workers": int(found[1])}
+
+
+@RULES.detail("Desired", r"Desired survivor size \d+ bytes, new threshold (\d+)")
+def _tenuring_threshold(found: re.Match[str]) -> dict[str, int]:
+    return {"tenuring_threshold": int(found[1])}
+
+
+@RULES.detail("Reference", rf"Reference Processing:? {MS}")
+def _reference_time(found: re.Match[str]) -> dict[str, float]:
+    return {"reference_s": number(found[1]) / 1e3}
+
+
+@RULES.detail("Ref", r"Ref Counts: Soft: (\d+) Weak: (\d+) Final: (\d+) Phantom: (\d+)")
+def _reference_counts(found: re.Match[str]) -> dict[str, int]:
+    return {"references": sum(map(int, found.groups()))}
+
+
+@RULES.line(
+    "Discovered: SoftReference WeakReference FinalReference PhantomReference",
+    r"(?:\w+Reference )?Discovered: (\d+)",
+    lambda found: int(found[1]),
+)
+def _references_of_one_kind(reading: Reading, count: int) -> None:
+    details = reading.collection.details
+    details["references"] = details.get("references", 0) + count
 
 
 @RULES.detail("Metaspace:", r"Metaspace: [^ >]+>(\d+)K")
@@ -87,7 +112,7 @@ def _metaspace(found: re.Match[str]) -> dict[str, int]:
     return {"metaspace_bytes": int(found[1]) * KB}
 
 
-@RULES.detail("To-space Promotion", r"To-space exhausted|Promotion failed")
+@RULES.detail("To-space Promotion", r"To-space exhausted|Promotion failed$")
 def _copying_failed(found: re.Match[str]) -> dict[str, bool]:
     return {"evacuation_failed": True}
 

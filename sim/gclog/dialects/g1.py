@@ -41,7 +41,10 @@ def _title_fields(title: str) -> dict[str, Any]:
         name, notes = f"{name} ({notes[0]})", notes[1:]
     causes = [note for note in notes if not note.startswith("Evacuation Failure")]
     fields: dict[str, Any] = {"name": _BEFORE_JDK_11.get(name, name), "cause": causes[0] if causes else None}
-    return fields | {"evacuation_failed": True} if len(causes) < len(notes) else fields
+    if failure := next((note for note in notes if note not in causes), None):
+        fields["pinned"] = "Pinned" in failure
+        fields["evacuation_failed"] = "Allocation" in failure or "Pinned" not in failure
+    return fields
 
 
 def _add_spaces(fields: dict[str, Any], regions: dict[str, Counts], reading: Reading) -> None:

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 from sim.events import (
+    UPGRADED,
     CycleEnded,
     CycleStarted,
     Event,
@@ -28,6 +30,7 @@ from sim.scenario.units import KB, MB
 
 RULES = Rules("shenandoah")
 _NAME = "Concurrent Cycle"
+_INITIAL_FREE_SHARE = 0.7  # ShenandoahInitFreeThreshold
 _GENERATIONS: dict[str, Generation | None] = {"Young": "young", "Old": "old", "Global": None}
 
 
@@ -35,20 +38,33 @@ def _in_cycle(reading: Reading, began_s: float) -> Iterator[Event]:
     """Any line of a cycle may be the first that a log has, or the last."""
     notes = reading.notes
     if not reading.unclosed:
-        notes["began_s"] = began_s
-        yield CycleStarted(time_s=began_s, gc_id=reading.gc_id, name=_NAME, cause=notes.pop("trigger", None))
+        notes["began_s"], notes["cause"] = began_s, notes.pop("trigger", None)
+        notes.pop("first_used_bytes", None)
+        yield CycleStarted(time_s=began_s, gc_id=reading.gc_id, name=_NAME, cause=notes["cause"])
     reading.unclosed = partial(_end_cycle, reading, reading.gc_id, reading.time_s)
 
 
 def _end_cycle(reading: Reading, gc_id: int, now_s: float) -> Iterator[Event]:
     notes = reading.notes
     aborted = not notes.pop("completed", False)
-    if not aborted:
-        yield from _traced(reading, gc_id, now_s, notes.get("used_bytes", 0))
-    yield CycleEnded(time_s=now_s, gc_id=gc_id, name=_NAME, duration_s=now_s - notes["began_s"], aborted=aborted)
+    before_bytes = None if aborted else notes.get("first_used_bytes")
+    for traced in () if aborted else _traced(reading, gc_id, now_s, notes.get("used_bytes", 0)):
+        before_bytes = traced.heap_before_bytes
+        yield traced
+    yield CycleEnded(
+        time_s=now_s,
+        gc_id=gc_id,
+        name=_NAME,
+        cause=notes["cause"],
+        duration_s=now_s - notes["began_s"],
+        aborted=aborted,
+        heap_before_bytes=before_bytes,
+        heap_after_bytes=None if before_bytes is None else notes.get("used_bytes"),
+        heap_capacity_bytes=notes.get("capacity_bytes"),
+    )
 
 
-def _traced(reading: Reading, gc_id: int, now_s: float, after_bytes: int) -> Iterator[Event]:
+def _traced(reading: Reading, gc_id: int, now_s: float, after_bytes: int) -> Iterator[Traced]:
     """What was in use when marking began, less the garbage that it found, was alive."""
     notes = reading.notes
     max_bytes = reading.facts.get("heap_max_bytes") or notes.get("capacity_bytes")
@@ -98,24 +114,59 @@ def _cycle_pause(reading: Reading, found: re.Match[str]) -> Iterator[Event]:
 @RULES.line("Pause", rf"(?=Pause Degenerated){common.PAUSE}")
 def _degenerated(reading: Reading, found: re.Match[str]) -> Iterator[Event]:
     pause = _read_pause(reading, found)
+    if reading.notes.pop("upgraded_id", None) == pause.gc_id:
+        for name in ("start", "garbage", "chosen_bytes"):
+            reading.notes.pop(name, None)
+        yield replace(pause, name="Full", cause=UPGRADED, generation=None)
+        return
     reading.notes.setdefault("start", (pause.start_s, reading.notes.get("free_bytes", 0)))
     yield from _traced(reading, pause.gc_id, pause.time_s, pause.heap_after_bytes or 0)
     yield pause
 
 
+@RULES.line("Cancelling Degenerated", rf"Cancelling GC: {UPGRADED}|Degenerated GC upgrading to Full GC")
+def _upgrade(reading: Reading, found: re.Match[str]) -> None:
+    reading.notes["upgraded_id"] = reading.gc_id
+
+
+def _note_sizes(reading: Reading, before_mb: str, after_mb: str, capacity_mb: str) -> None:
+    reading.notes.setdefault("first_used_bytes", int(before_mb) * MB)
+    reading.notes |= {"used_bytes": int(after_mb) * MB, "capacity_bytes": int(capacity_mb) * MB}
+
+
+@RULES.line("Concurrent", rf"Concurrent GC(?: \([^()]*\))* (\d+)M->(\d+)M\((\d+)M\) {MS}")
+def _whole_cycle(reading: Reading, found: re.Match[str]) -> Iterator[Event]:
+    """One line for a cycle, which is all that a plain log may have (openjdk/jdk pull request 32378)."""
+    duration_s = number(found[4]) / 1e3
+    yield from _in_cycle(reading, reading.now_s(duration_s) - duration_s)
+    reading.notes.pop("first_used_bytes", None)
+    _note_sizes(reading, found[1], found[2], found[3])
+    reading.notes["completed"] = True
+    if "(Young)" in found[0] or "(Old)" in found[0]:
+        reading.facts["generational"] = True
+
+
 @RULES.line(
     "Concurrent",
-    rf"(Concurrent (?:[a-z][a-z ]*?|Final Roots|Init Update Refs))(?: \([^()]*\))*(?: \d+M->(\d+)M\((\d+)M\))? {MS}",
+    rf"(Concurrent (?:[a-z][a-z ]*?|Final Roots|Init Update Refs))(?: \([^()]*\))*(?: (\d+)M->(\d+)M\((\d+)M\))? {MS}",
 )
 def _phase(reading: Reading, found: re.Match[str]) -> Iterator[Event]:
-    duration_s = number(found[4]) / 1e3
+    duration_s = number(found[5]) / 1e3
     now_s = reading.now_s(duration_s)
     yield from _in_cycle(reading, now_s - duration_s)
     if found[2]:
-        reading.notes |= {"used_bytes": int(found[2]) * MB, "capacity_bytes": int(found[3]) * MB}
+        _note_sizes(reading, found[2], found[3], found[4])
     if found[1] == "Concurrent evacuation":
         reading.notes["completed"] = False
     yield new_phase_ended(time_s=now_s, gc_id=reading.gc_id, name=found[1], duration_s=duration_s)
+
+
+@RULES.line("Trigger", rf"Trigger: (Learning) .* below initial threshold \({SIZE}\)")
+def _learning(reading: Reading, found: re.Match[str]) -> None:
+    """A plain log tells the heap's maximum only by this threshold."""
+    reading.notes["trigger"], low_bytes = found[1], bytes_of(found[2])
+    high_bytes = low_bytes + bytes_of(f"1{found[2][-1]}") + KB
+    reading.stretch.heap_bounds.narrow(low_bytes, low_bytes / _INITIAL_FREE_SHARE, high_bytes / _INITIAL_FREE_SHARE)
 
 
 @RULES.line("Trigger", r"Trigger(?: \(\w+\))?: (?:.*[Rr]equest \((.*)\)|([A-Za-z ]+))")

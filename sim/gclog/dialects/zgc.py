@@ -9,6 +9,7 @@ from sim.events import (
     Event,
     JvmExited,
     JvmStarted,
+    OutOfMemory,
     Pause,
     PhaseEnded,
     Stall,
@@ -24,6 +25,8 @@ from sim.scenario.units import MB
 
 RULES = Rules("zgc")
 _CHANGE = r"(\d+)M\(\d+%\)->(\d+)M\(\d+%\)"
+_SHARE = compiled(r"(\d+)M\((\d+)%\)")
+_GRANULE_MB = 2
 _MEGABYTES = compiled(r" (-?\d+)M")
 _ROWS = {"Reclaimed": "reclaimed_bytes", "Promoted": "promoted_bytes", "Compacted": "copied_bytes"}
 
@@ -52,6 +55,8 @@ def _collection(reading: Reading, found: re.Match[str]) -> Iterator[Event]:
         return
     duration_s = number(seconds) if seconds else now_s - reading.collection.details.get("began_s", now_s)
     before_bytes, after_bytes = (None if aborted else int(mb) * MB for mb in (before_mb, after_mb))
+    if "heap_max_bytes" not in reading.facts:
+        _bound_heap(reading, found.string)
     yield from _traced(reading, duration_s, before_bytes or 0, after_bytes or 0)
     yield CycleEnded(
         time_s=now_s,
@@ -65,6 +70,19 @@ def _collection(reading: Reading, found: re.Match[str]) -> Iterator[Event]:
     )
 
 
+def _bound_heap(reading: Reading, message: str) -> None:
+    for size_mb, percent in _SHARE.findall(message):
+        if (size_bytes := int(size_mb) * MB) and (share := int(percent) / 100):
+            reading.stretch.heap_bounds.narrow(
+                size_bytes, size_bytes / min(share + 0.01, 1), size_bytes / (share - 0.005)
+            )
+
+
+@RULES.line("Max", r"Max Capacity: (\d+)M\(100%\)", lambda found: int(found[1]) * MB)
+def _max_capacity(reading: Reading, size_bytes: int) -> None:
+    reading.facts.setdefault("heap_max_bytes", size_bytes)
+
+
 @RULES.line("Young Old", rf"\w+ Generation (?:\(.*\) )?{_CHANGE} (\d+[.,]\d+)s")
 def _generation(reading: Reading, found: re.Match[str]) -> Iterator[Event]:
     return _traced(reading, number(found[3]), int(found[1]) * MB, int(found[2]) * MB)
@@ -73,7 +91,7 @@ def _generation(reading: Reading, found: re.Match[str]) -> Iterator[Event]:
 def _traced(reading: Reading, duration_s: float, before_bytes: int, after_bytes: int) -> Iterator[Event]:
     told = reading.close_collection().details
     if "live_bytes" in told and "reclaimed_bytes" in told:
-        yield Traced(
+        traced = Traced(
             time_s=reading.now_s(),
             gc_id=reading.gc_id,
             generation=reading.generation,
@@ -87,6 +105,18 @@ def _traced(reading: Reading, duration_s: float, before_bytes: int, after_bytes:
             promoted_bytes=told.get("promoted_bytes", 0),
             tenuring_threshold=told.get("tenuring_threshold"),
         )
+        if traced.generation == "young":
+            reading.balance.add_young(traced, told.get("eden_bytes"))
+        elif traced.generation == "old":
+            reading.balance.add_old(traced)
+        yield traced
+
+
+@RULES.detail("Eden", r"Eden +(?:-|(\d+)M \(\d+%\)) +(?:-|(\d+)M \(\d+%\)) ")
+def _eden(found: re.Match[str]) -> dict[str, int]:
+    """Its live bytes and its garbage are each rounded down, and together fill whole pages."""
+    size_mb = int(found[1] or 0) + int(found[2] or 0)
+    return {"eden_bytes": (size_mb + size_mb % _GRANULE_MB) * MB}
 
 
 @RULES.detail("Live:", r"Live: +- +(\d+)M")
@@ -114,6 +144,11 @@ def _tenuring(found: re.Match[str]) -> dict[str, int]:
 @RULES.line("Allocation", rf"Allocation Stall \(.*\) {MS}")
 def _stall(reading: Reading, found: re.Match[str]) -> Iterator[Event]:
     yield Stall(time_s=reading.now_s(), duration_s=number(found[1]) / 1e3)
+
+
+@RULES.line("Out", r"Out Of Memory \((.*)\)$")
+def _out_of_memory(reading: Reading, found: re.Match[str]) -> Iterator[Event]:
+    yield OutOfMemory(time_s=reading.now_s(), thread=found[1], reason="Java heap space")
 
 
 class Writer(common.Writer):

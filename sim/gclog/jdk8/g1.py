@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from sim.events import CycleEnded, CycleStarted, Event
+from sim.gclog.jdk8.record import SIZE, has_failure_mark
 from sim.gclog.lines import bytes_of, compiled
 from sim.gclog.quick import new_pause, new_phase_ended, new_space
 
-SIZE = r"(\d+(?:[.,]\d)?[BKMG])"
 _SPACES = compiled(
     rf"\[Eden: {SIZE}\(\S+\)->{SIZE}\({SIZE}\) Survivors: {SIZE}->{SIZE} Heap: {SIZE}\(\S+\)->{SIZE}\({SIZE}\)"
 )
@@ -32,7 +32,10 @@ class G1:
         if not is_full:
             kind = "Mixed" if "(mixed)" in record or "(partial)" in record else "Normal"
             kind = "Concurrent Start" if starts_cycle else "Prepare Mixed" if self._follows_cleanup else kind
-            pause |= {"name": f"Young ({kind})", "evacuation_failed": "(to-space " in record}
+            pause |= {
+                "name": f"Young ({kind})",
+                "evacuation_failed": "(to-space " in record or has_failure_mark(record),
+            }
         if workers := 1 if is_full else (found := _WORKERS.search(record)) and int(found[1]):
             pause["workers"] = workers
         if spaces := _SPACES.match(record, record.rfind("[Eden: ")):

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from sim.gclog.jdk8.record import has_failure_mark, reference_fields
 from sim.gclog.lines import compiled, number
 from sim.gclog.quick import new_space
 from sim.scenario.units import KB
@@ -23,7 +24,7 @@ class Generations:
 
     def pauses(self, record: str, pause: Fields) -> list[Fields]:
         """The fields of each `Pause` in a record, given those that its last words tell."""
-        pause["evacuation_failed"] = "--" in record[:50] or "promotion failed" in record
+        pause["evacuation_failed"] = has_failure_mark(record) or "promotion failed" in record
         is_parallel = "[PS" in record
         young = (_PARALLEL_YOUNG if is_parallel else _SERIAL_YOUNG).search(record)
         if pause["name"] == "Young" and (is_parallel or "[Tenured" not in record):
@@ -34,6 +35,10 @@ class Generations:
         pauses = [pause]
         if old and young and not is_parallel:
             pauses.insert(0, self._split_off_young(pause, int(young[2]) * KB + int(old[1]) * KB, number(young[4])))
+            if "references" in pause:
+                pauses[0] |= reference_fields(record[: young.end()])
+                pause |= reference_fields(record[young.end() :])
+            pause.pop("tenuring_threshold", None)
         pause |= {"name": "Full", "evacuation_failed": False}
         if old:
             whole = (pause["heap_before_bytes"], pause["heap_after_bytes"], pause["heap_capacity_bytes"])

@@ -3,13 +3,14 @@
 import itertools
 import re
 from collections.abc import Iterable
-from typing import Any
 
 from sim.events import Event
-from sim.gclog.jdk8.g1 import G1, SIZE
+from sim.gclog.jdk8.g1 import G1
 from sim.gclog.jdk8.generational import Generations
 from sim.gclog.jdk8.header import read_header
-from sim.gclog.lines import bytes_of, compiled, date_in, number
+from sim.gclog.jdk8.record import SECONDS, last_words, reference_fields
+from sim.gclog.lines import compiled, date_in, number
+from sim.gclog.out_of_memory import ERROR_NAME, errors_in
 from sim.gclog.quick import new_pause
 from sim.gclog.reading import Reading
 from sim.scenario.units import KB
@@ -18,10 +19,7 @@ _OPENING = compiled(
     r"\[(?:(Full) GC|GC (pause|remark|cleanup)|GC(?= ?[(\[\d\n]|--|Adaptive))"
     r"(?:--)?(?: ?\(([A-Z_](?:[^()\n]|\(\))*)\))?"
 )
-_SECONDS = r", (\d+[.,]\d+) secs\]"
-_CLOSING = compiled(_SECONDS)
-_HEAP = compiled(rf" (?<!: ){SIZE}->{SIZE}\({SIZE}\)(?:,? \[[^\[\]]*\])?{_SECONDS}")
-_CONCURRENT = compiled(rf"\[GC concurrent-([a-z-]+)(?:{_SECONDS}|[^\]\n]*\])")
+_CONCURRENT = compiled(rf"\[GC concurrent-([a-z-]+)(?:{SECONDS}|[^\]\n]*\])")
 _CPU = compiled(r"\[Times: user=(\d+[.,]\d+) sys=(\d+[.,]\d+)")
 _METASPACE = compiled(r"\[Metaspace: \d+K->(\d+)K")
 _THRESHOLD = compiled(r"new threshold (\d+)")
@@ -40,7 +38,7 @@ class Jdk8Parser:
         self._begin_jvm()
 
     def _begin_jvm(self) -> None:
-        self._ids = itertools.count()
+        self._ids, self._ended_s = itertools.count(), 0.0
         self._g1, self._generations = G1(self._ids.__next__), Generations()
 
     def feed(self, text: str) -> None:
@@ -72,6 +70,8 @@ class Jdk8Parser:
         if seeks_concurrent and "[" in text:
             self._read_concurrent(text)
             reading.unread_lines += text.count("[Times: ")  # the end of a record whose start is cut off
+        if ERROR_NAME in text:
+            self._emit(errors_in(text, max(self._ended_s, reading.time_s)))
         if stretch := read_header(text):
             if self._is_launch or "GC log file created" in text:  # each rotated file repeats the header
                 reading.facts |= stretch.facts
@@ -94,7 +94,7 @@ class Jdk8Parser:
         began_s = self._time_of(stamps)
         has_concurrent = "[GC concurrent" in record
         own = _CONCURRENT.sub("", record) if has_concurrent else record
-        pause, seconds = _last_words(own, needs_heap=not g1_kind)
+        pause, seconds = last_words(own, needs_heap=not g1_kind)
         if not seconds:
             reading.unread_lines += 1
             return
@@ -103,12 +103,15 @@ class Jdk8Parser:
             self._read_concurrent(record[:closing])
         pause["duration_s"] = number(seconds)
         pause["time_s"] = began_s + pause["duration_s"] if reading.stretch.has_times else began_s
+        self._ended_s = pause["time_s"]
         pause["name"] = "Full" if is_full else _NAMES.get(g1_kind, "Young")
         pause["cause"] = "System.gc()" if cause == "System" else cause
         if times:
             pause["cpu_s"] = number(times[1]) + number(times[2])
         if "threshold " in own and (threshold := _THRESHOLD.search(own)):
             pause["tenuring_threshold"] = int(threshold[1])
+        if "Ref" in own:
+            pause |= reference_fields(own)
         if "[Metaspace" in own and (metaspace := _METASPACE.search(own)):
             pause["metaspace_bytes"] = int(metaspace[1]) * KB
         if g1_kind in _NAMES:
@@ -156,20 +159,3 @@ class Jdk8Parser:
 def _stamps_start(text: str, position: int) -> int:
     earliest = max(0, position - _STAMP_CHARS)
     return max(text.rfind("\n", earliest, position) + 1, earliest)
-
-
-def _last_words(record: str, needs_heap: bool) -> tuple[dict[str, Any], str | None]:
-    """The heap's sizes, and the seconds as written; none if the record is cut off."""
-    record = record.partition("[Parallel Time")[0]
-    if heap := _HEAP.search(record):
-        sizes = {
-            "heap_before_bytes": bytes_of(heap[1]),
-            "heap_after_bytes": bytes_of(heap[2]),
-            "heap_capacity_bytes": bytes_of(heap[3]),
-        }
-        return sizes, heap[4]
-    if needs_heap or not (closings := list(_CLOSING.finditer(record))):
-        return {}, None
-    last = closings[-1]
-    closes_a_phase = record.rfind("[", 1, last.start()) > record.rfind("]", 1, last.start())
-    return {}, None if closes_a_phase else last[1]
