@@ -1,0 +1,126 @@
+"""Leaks and soft caches are found in what the simulator makes of known programs, and in no recording."""
+
+import math
+
+import pytest
+
+from sim.events import Pause
+from sim.gclog.reader import read_log
+from sim.leaks import find_leak, find_soft_cache
+from sim.leaks.floors import Floors
+from sim.scenario.units import MB
+from tests.support import ROOT, mostly_garbage, recording, run
+
+HEAP_BYTES = 256 * MB
+COLLECTORS = ["g1", "parallel", "serial", "zgc", "shenandoah"]
+
+
+def service(collector="g1", retained=(), **settings):
+    """Five minutes in which the old generation is collected now and then. `retained` is in seconds and MB."""
+    base = {
+        "duration": "300s",
+        "gc__collector": collector,
+        "heap__max": "256m",
+        "heap__initial": "256m",
+        "workload__allocation_rate": "25m/s",
+        "workload__live_set": "60m",
+        "workload__lifetimes": mostly_garbage({"share": 0.12, "mean": "8s"}),
+        "workload__retained": [{"at": f"{at_s}s", "size": f"{mb:.0f}m"} for at_s, mb in retained],
+    }
+    return run(**base | settings).events
+
+
+@pytest.mark.parametrize("collector", COLLECTORS)
+def test_a_leak_is_found_with_its_rate_and_the_time_left(collector):
+    events = service(collector, [(0, 0), (300, 60)])
+    leak = find_leak(events, HEAP_BYTES)
+    assert leak.bytes_per_s / MB == pytest.approx(0.2, rel=0.25)
+    assert leak.held_bytes / MB == pytest.approx(60 + 24 + 60, rel=0.25)
+    assert leak.time_left_s == pytest.approx((HEAP_BYTES - leak.held_bytes) / leak.bytes_per_s)
+    assert find_leak(events, None).time_left_s is None
+    assert find_soft_cache(events, HEAP_BYTES) is None
+
+
+def test_a_leak_that_begins_late_is_dated():
+    leak = find_leak(service("shenandoah", [(0, 0), (130, 0), (300, 68)]), HEAP_BYTES)
+    assert leak.since_s == pytest.approx(130, abs=25)
+    assert leak.bytes_per_s / MB == pytest.approx(0.4, rel=0.1)
+
+
+def test_a_surge_does_not_hide_a_leak():
+    curve = [(0, 0), (150, 30), (160, 90), (180, 94), (182, 36), (300, 60)]
+    assert find_leak(service("shenandoah", curve), HEAP_BYTES).bytes_per_s / MB == pytest.approx(0.2, rel=0.15)
+
+
+@pytest.mark.parametrize(
+    "curve",
+    [
+        pytest.param([], id="steady"),
+        pytest.param([(0, 0), (220, 70)], id="a cache that fills"),
+        pytest.param([(t, 80 * (1 - math.exp(-t / 80))) for t in range(0, 301, 20)], id="a cache that levels off"),
+        pytest.param([(0, 0), (270, 70), (275, 0)], id="a backlog that drains"),
+        pytest.param([(0, 0), (200, 0), (210, 70)], id="a step"),
+        pytest.param([(0, 0), (150, 70), (151, 0), (300, 70)], id="a sawtooth"),
+    ],
+)
+def test_growth_that_does_not_last_is_no_leak(curve):
+    events = service("shenandoah", curve)
+    assert (find_leak(events, HEAP_BYTES), find_soft_cache(events, HEAP_BYTES)) == (None, None)
+
+
+def test_an_old_generation_that_was_never_collected_shows_no_leak():
+    events = service("serial", heap__max="2g", heap__initial="2g", flags="-Xmn64m")
+    left = [event.heap_after_bytes for event in events if isinstance(event, Pause)]
+    assert left[-1] > 5 * left[0]
+    assert find_leak(events, 2048 * MB) is None
+
+
+def test_a_real_leak_is_not_diluted_by_its_thrashing_end_nor_hidden_by_its_death():
+    events = read_log([ROOT / "tests" / "logs" / "leak-oom.log.gz"]).stretches[0]
+    leak = find_leak(events, HEAP_BYTES)
+    assert leak.bytes_per_s / MB == pytest.approx(2, rel=0.2)
+    assert (leak.time_left_s, round(leak.held_bytes / MB, -1)) == (0, 250)
+    assert find_soft_cache(events, HEAP_BYTES) is None
+
+
+def test_a_cache_that_is_cleared_as_a_last_resort_is_no_leak():
+    events = service(duration="60s", workload__soft={"fill_rate": "12m/s"}, flags="-XX:SoftRefLRUPolicyMSPerMB=100000")
+    cache = find_soft_cache(events, HEAP_BYTES)
+    assert (cache.cleared_by, find_leak(events, HEAP_BYTES)) == ("last_resort", None)
+    assert cache.fill_bytes_per_s / MB == pytest.approx(12, rel=0.25)
+    assert 60 <= cache.floor_bytes / MB < 100
+
+
+def test_a_cache_that_is_cleared_by_age_is_told_from_a_bounded_one():
+    events = service("shenandoah", duration="200s", workload__soft={"fill_rate": "2m/s"})
+    cache = find_soft_cache(events, HEAP_BYTES)
+    assert (cache.cleared_by, find_leak(events, HEAP_BYTES)) == ("age", None)
+    assert find_soft_cache(service("shenandoah", [(0, 0), (10, 100)], duration="200s"), HEAP_BYTES) is None
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "bank-jdk21-g1-48m-tight",
+        "bank-jdk25-shenandoah-1024m-base",
+        "blobs-jdk21-z-192m-base",
+        "cache-jdk21-g1-80m-tight",
+        "carts-jdk21-shenandoah-2048m-base",
+        "index-jdk21-g1-48m-tight",
+    ],
+)
+def test_real_programs_that_load_their_data_do_not_leak(name):
+    log = read_log([recording(name)])
+    events, heap_bytes = log.stretches[0], log.headers[0].heap_max_bytes
+    assert (find_leak(events, heap_bytes), find_soft_cache(events, heap_bytes)) == (None, None)
+
+
+def test_a_long_log_is_thinned_and_keeps_its_trend():
+    def fulls():
+        for index in range(30_000):
+            held_bytes = 100 * MB + index * 2048 + index % 7 * MB
+            sizes = {"heap_before_bytes": held_bytes + 80 * MB, "heap_after_bytes": held_bytes}
+            yield Pause(time_s=10.0 * index, gc_id=index, name="Full", duration_s=0.1, **sizes)
+
+    assert len(Floors.of(fulls()).series) < 5000
+    assert find_leak(fulls(), HEAP_BYTES).bytes_per_s == pytest.approx(204.8, rel=0.02)
