@@ -58,7 +58,11 @@ def test_a_flag_that_is_not_modelled_is_named():
         ("-XX:UseG1GC", "expected -XX:\\+Name"),
         ("-XX:+UseConcMarkSweepGC", "no such collector"),
         ("-XX:+UseCompactObjectHeaders", "JDK 21 has no UseCompactObjectHeaders"),
-        ("-XX:G1HeapRegionSize=3m", "power of two"),
+        ("-XX:G1HeapRegionSize=1g", "expected at most 512m on JDK 21"),
+        ("-XX:MaxTenuringThreshold=17", "less than or equal to 16"),
+        ("-XX:+AggressiveHeap -XX:+UseG1GC", "choose one collector"),
+        ("-XX:+UseSerialGC -XX:NewRatio=0", "at least 1 under serial"),
+        ("-XX:MaxRAMFraction=0", "a whole number from 1"),
         ("-XX:ShenandoahGCMode=generational", "no generational Shenandoah"),
         ("-XX:ReservedCodeCacheSize=1m", "expected 2m to 2g"),
         ("-XX:-UseG1GC", "name the collector"),
@@ -124,7 +128,6 @@ def test_zgc_is_generational_as_in_hotspot(jdk, flags, generational):
     ("jdk", "flag", "message"),
     [
         (17, "-XX:+ZGenerational", "JDK 17 has no generational ZGC"),
-        (25, "-XX:-ZGenerational", "JDK 25 has no single-generation ZGC"),
         (17, "-XX:ZOldGCThreads=1", "only generational ZGC has this"),
     ],
 )

@@ -217,7 +217,7 @@ def test_flags_that_are_not_modelled_stay_in_the_line():
     command, found = tuned("--max-pause", "5s", "--cpus", 2, "--flags", flags)
     assert found["advice"]["flags"].endswith(" -Xss256k '-Dname=a b'")
     assert f"java {found['advice']['flags']}\n" in command.out
-    assert "not simulated: -Xss256k '-Dname=a b'" in command.out
+    assert "not simulated: '-Dname=a b'" in command.out
 
 
 def test_a_cpu_quota_is_advised_as_a_limit():

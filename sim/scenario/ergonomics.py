@@ -9,19 +9,18 @@ from sim.scenario.barriers import Barrier
 from sim.scenario.collectors import barriers_of, resolve_gc
 from sim.scenario.compilers import ignored_by_compiler
 from sim.scenario.heap import Heap
+from sim.scenario.heap_sizing import resolve_heap, round_up
 from sim.scenario.jit import Jit
 from sim.scenario.model import Scenario
 from sim.scenario.platform import Platform
 from sim.scenario.presets import builtin_barriers
 from sim.scenario.section import For, Section, marker
 from sim.scenario.strings import Strings
-from sim.scenario.units import GB, MB, TB, format_size
+from sim.scenario.units import GB, MB, format_size
 
 AnySection = TypeVar("AnySection", bound=Section)
 Value = TypeVar("Value")
 
-MAX_HEAP_BYTES = 16 * TB
-_SMALL_DEFAULT_HEAP_BYTES = 126 * MB
 _SERVER_MEMORY_BYTES = 1792 * MB
 
 
@@ -44,18 +43,25 @@ def resolve(scenario: Scenario) -> Resolved:
     warnings = ignored_by_compiler(scenario)
     cpus = active_cpus(scenario.platform)
     collector = scenario.gc.collector or _default_collector(scenario.platform, warnings)
-    heap = _resolve_heap(_for_collector(scenario.heap, "heap", collector, warnings), collector, scenario)
-    gc = resolve_gc(_for_collector(scenario.gc, "gc", collector, warnings), collector, scenario.jdk, cpus, heap)
-    if gc.generational and not (heap.soft_max_bytes or scenario.heap.max_bytes):
-        heap = heap.model_copy(update={"soft_max_bytes": _round_up(0.9 * given(heap.max_bytes), 2 * MB)})
+    heap = _for_collector(scenario.heap, "heap", collector, warnings)
+    heap = resolve_heap(heap, collector, scenario.jdk, visible_memory_bytes(scenario.platform), warnings)
+    gc = _for_collector(scenario.gc, "gc", collector, warnings)
+    gc = resolve_gc(gc, collector, scenario.jdk, cpus, heap, warnings)
+    # zArguments.cpp, initialize_heap_flags_and_sizes
+    if gc.generational and not (heap.soft_max_bytes or scenario.heap.max_bytes or scenario.heap.max_ram_percent):
+        heap = heap.model_copy(update={"soft_max_bytes": round_up(0.9 * given(heap.max_bytes), 2 * MB)})
     if gc.string_deduplication and scenario.jdk == 17 and collector not in ("g1", "shenandoah"):
         warnings.append(f"gc.string_deduplication has no effect under {collector} on JDK 17")
         gc = gc.model_copy(update={"string_deduplication": False})
     if scenario.workload.strings != Strings() and not gc.string_deduplication:
         warnings.append("workload.strings has no effect without gc.string_deduplication")
     warnings += _beyond_the_platform(scenario.platform, heap)
-    if scenario.heap.max_bytes and scenario.heap.max_ram_percent != Heap().max_ram_percent:
-        warnings.append("heap.max_ram_percent has no effect while heap.max is set")
+    touched_bytes = scenario.platform.costs.thread_memory_bytes
+    if (heap.thread_stack_bytes or 0) > touched_bytes:
+        warnings.append(
+            f"heap.thread_stack only reserves addresses: a thread touches {format_size(touched_bytes)} of it "
+            "(platform.costs.thread_memory)"
+        )
     own_barriers = {name: Barrier(**builtin_barriers()[name]) for name in barriers_of(gc)}
     for name in scenario.barriers.keys() & builtin_barriers().keys() - own_barriers.keys():
         warnings.append(f"barriers.{name} belongs to another collector, so {collector} ignores it")
@@ -127,67 +133,10 @@ def _for_collector(section: AnySection, key: str, collector: str, warnings: list
     return section.model_copy(update=update)
 
 
-def _round_up(size_bytes: float, unit_bytes: int) -> int:
-    return math.ceil(size_bytes / unit_bytes) * unit_bytes
-
-
-def _resolve_heap(heap: Heap, collector: str, scenario: Scenario) -> Heap:
-    memory_bytes = visible_memory_bytes(scenario.platform)
-    default_max = max(memory_bytes * heap.max_ram_percent / 100, min(memory_bytes / 2, _SMALL_DEFAULT_HEAP_BYTES))
-    max_bytes = heap.max_bytes or max(round(default_max), heap.initial_bytes or 0, heap.min_bytes or 0)
-    default_initial = max(memory_bytes * heap.initial_ram_percent / 100, heap.min_bytes or 8 * MB)
-    initial_bytes = heap.initial_bytes or min(round(default_initial), max_bytes)
-    min_bytes = heap.min_bytes or heap.initial_bytes or min(8 * MB, initial_bytes)
-    if not 4 * MB <= max_bytes <= MAX_HEAP_BYTES:
-        raise SettingError("heap.max", f"expected 4m to 16t, got {format_size(max_bytes)}")
-    _at_most("heap.initial", initial_bytes, "heap.max", max_bytes)
-    _at_most("heap.min", min_bytes, "heap.initial", initial_bytes)
-    _at_most("heap.soft_max", heap.soft_max_bytes, "heap.max", max_bytes)
-    _at_most("heap.young_max", heap.young_max_bytes, "heap.max", max_bytes)
-    _at_most("heap.young_min", heap.young_min_bytes, "heap.max", max_bytes)
-    _at_most("heap.young_min", heap.young_min_bytes, "heap.young_max", heap.young_max_bytes)
-    if (heap.min_free_percent or 0) > (100 if heap.max_free_percent is None else heap.max_free_percent):
-        raise SettingError("heap.min_free_percent", "expected at most heap.max_free_percent")
-    if heap.compact_headers and scenario.jdk < 25:
-        raise SettingError("heap.compact_headers", f"JDK {scenario.jdk} has no UseCompactObjectHeaders; 25 has")
-    if heap.object_alignment_bytes not in (8, 16, 32, 64, 128, 256):
-        raise SettingError("heap.object_alignment", "expected a power of two from 8b to 256b")
-    can_compress = collector != "zgc" and max_bytes <= 4 * GB * heap.object_alignment_bytes - 32 * MB
-    region_bytes = _g1_region_bytes(heap, max_bytes, scenario.jdk) if collector == "g1" else None
-    alignment_bytes = max(2 * MB, region_bytes or 0)
-    return heap.model_copy(
-        update={
-            "max_bytes": _round_up(max_bytes, alignment_bytes),
-            "initial_bytes": _round_up(initial_bytes, alignment_bytes),
-            "min_bytes": _round_up(min_bytes, alignment_bytes),
-            "max_ram_percent": Heap().max_ram_percent,  # it has done its work
-            "region_size_bytes": region_bytes,
-            "compressed_oops": can_compress and heap.compressed_oops is not False,
-        }
-    )
-
-
-def _at_most(key: str, size_bytes: int | None, limit_key: str, limit_bytes: int | None) -> None:
-    if size_bytes and limit_bytes and size_bytes > limit_bytes:
-        raise SettingError(key, f"{format_size(size_bytes)} is above {limit_key} ({format_size(limit_bytes)})")
-
-
-def _g1_region_bytes(heap: Heap, max_bytes: int, jdk: int) -> int:
-    region_bytes = heap.region_size_bytes
-    if region_bytes is None:
-        return min(max(1 << (max(1, max_bytes // 2048) - 1).bit_length(), MB), 32 * MB)
-    largest_bytes = (32 if jdk == 17 else 512) * MB
-    if region_bytes.bit_count() != 1 or not MB <= region_bytes <= largest_bytes:
-        raise SettingError("heap.region_size", f"expected a power of two from 1m to {format_size(largest_bytes)}")
-    if 4 * region_bytes > max_bytes:
-        raise SettingError("heap.region_size", f"expected at most a quarter of heap.max ({format_size(max_bytes)})")
-    return region_bytes
-
-
 def _resolve_jit(jit: Jit, cpus: int) -> Jit:
     log_cpus = cpus.bit_length() - 1
     threads = max(2, 3 * log_cpus * (max(log_cpus, 1).bit_length() - 1) // 2)
-    both_compilers = jit.tiered and jit.stop_at_tier == 4
+    both_compilers = jit.tiered and jit.top_tier == 4
     if both_compilers and jit.compiler_threads == 1:
         raise SettingError("jit.compiler_threads", "tiered compilation needs at least 2, one for C1 and one for C2")
     cache_bytes = jit.code_cache_bytes or (240 if both_compilers else 48) * MB
@@ -197,6 +146,6 @@ def _resolve_jit(jit: Jit, cpus: int) -> Jit:
         update={
             "compiler_threads": jit.compiler_threads or threads,
             "code_cache_bytes": cache_bytes,
-            "segmented": jit.tiered and cache_bytes >= 240 * MB if jit.segmented is None else jit.segmented,
+            "segmented": both_compilers and cache_bytes >= 240 * MB if jit.segmented is None else jit.segmented,
         }
     )

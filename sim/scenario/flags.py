@@ -1,17 +1,18 @@
 """What one passes to `java`, as changes to a scenario's settings."""
 
+import math
 import re
-import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 
 from sim.errors import InputError, KeyPath, did_you_mean
+from sim.scenario.command_line import IGNORE_UNKNOWN, UNLOCKS, Option, has_flag, parse_options, refusals
 from sim.scenario.draft import Draft
 from sim.scenario.model import Scenario
 from sim.scenario.section import Flag, marker, settings_of
-from sim.scenario.units import parse_size
+from sim.scenario.units import KB, MB, parse_size
 
-_COLLECTORS = {
+COLLECTOR_FLAGS = {
     "UseSerialGC": "serial",
     "UseParallelGC": "parallel",
     "UseG1GC": "g1",
@@ -19,10 +20,36 @@ _COLLECTORS = {
     "UseShenandoahGC": "shenandoah",
     "UseEpsilonGC": "epsilon",
 }
-_REMOVED = ("UseConcMarkSweepGC", "UseParNewGC", "UseParallelOldGC")
-_SHORTHANDS = {"-Xmx": ["MaxHeapSize"], "-Xms": ["InitialHeapSize"], "-Xmn": ["NewSize", "MaxNewSize"]}
-_XX = re.compile(r"-XX:(?:([+-])(\w+)|(\w+)=(.*))")
+_ALSO_SELECT_PARALLEL = ("UseParallelOldGC", "AggressiveHeap")
+_REMOVED_COLLECTORS = ("UseConcMarkSweepGC", "UseParNewGC")
+_FRACTIONS = {f"{which}RAMFraction": f"{which}RAMPercentage" for which in ("Max", "Min", "Initial")}
+_TENURING = {"AlwaysTenure": 0, "NeverTenure": 16}
+_ZERO_IS_DEFAULT = (
+    *("InitialHeapSize", "MinHeapSize", "NewSize", "G1HeapRegionSize", "ThreadStackSize", "MaxDirectMemorySize"),
+    *("ParallelGCThreads", "ConcGCThreads", "CICompilerCount", "ActiveProcessorCount"),
+    *("ZYoungGCThreads", "ZOldGCThreads"),
+)
+_NEED_THREADS = {"ParallelGCThreads": ("parallel", "g1", "shenandoah"), "ConcGCThreads": ("zgc", "shenandoah")}
+# `java` takes these beyond the setting's range, where they act as its nearer end does.
+_LEAST = {
+    "G1MixedGCCountTarget": 1,
+    "MaxNewSize": MB,
+    "MetaspaceSize": 64 * KB,
+    "SoftMaxHeapSize": 2 * MB,
+    "ZAllocationSpikeTolerance": 0.001,
+}
+_MOST = {
+    **dict.fromkeys(("GCTimeRatio", "NewRatio", "SurvivorRatio", "G1MixedGCCountTarget"), 2**32),
+    **dict.fromkeys(("MaxInlineLevel", "MaxRecursiveInlineLevel"), 100),
+    **dict.fromkeys(("CompileThresholdScaling", "ZAllocationSpikeTolerance"), 1000),
+}
+_COLLECTOR, _JIT = ("gc", "collector"), ("jit", "enabled")
 _MAX, _INITIAL, _MIN = ("heap", "max"), ("heap", "initial"), ("heap", "min")
+_INITIAL_PERCENT = ("heap", "initial_ram_percent")
+_SIZE_THE_MAX = [("heap", key) for key in ("max_ram_percent", "min_ram_percent", "max_ram", "aggressive")]
+
+Changes = dict[KeyPath, tuple[object, str]]
+"""Each setting's new value, and the word that gave it."""
 
 
 @cache
@@ -30,75 +57,136 @@ def modelled_flags() -> dict[str, tuple[KeyPath, Flag]]:
     return {flag.name: (path, flag) for path, field, _ in settings_of(Scenario) if (flag := marker(field, Flag))}
 
 
+def is_modelled(option: Option) -> bool:
+    groups = (modelled_flags(), COLLECTOR_FLAGS, _ALSO_SELECT_PARALLEL, _FRACTIONS, _TENURING)
+    return option.word in ("-Xint", *UNLOCKS.values()) or any(option.name in group for group in groups)
+
+
+def unmodelled_words(flags: str) -> tuple[str, ...]:
+    return tuple(option.word for option in parse_options(flags) if option.word != "java" and not is_modelled(option))
+
+
 def apply_flags(draft: Draft, flags: str) -> list[str]:
-    """Change what the flags name, and return warnings about those that are not modelled."""
-    changes: dict[KeyPath, tuple[object, str]] = {}
-    unknown = []
-    for word in _words(flags):
-        settings = list(_settings_of(word))
-        for path, value in settings:
-            if path == ("gc", "collector") and changes.get(path, (value,))[0] != value:
-                raise InputError(f"{word}: conflicts with {changes[path][1]}; choose one collector")
-            changes[path] = (value, word)
-        if not settings:
-            found = _XX.fullmatch(word)
-            unknown.append(
-                word + (did_you_mean(found[2] or found[3], [*modelled_flags(), *_COLLECTORS]) if found else "")
-            )
+    """Change what the flags name. Returns warnings about those that are not modelled, or that `java` would refuse."""
+    options, jdk = parse_options(flags), _jdk_of(draft)
+    effective = options
+    if any(option.word == IGNORE_UNKNOWN for option in options):
+        effective = [option for option in options if not option.name or has_flag(option.name, jdk)]
+    changes = _collector_change(draft, effective)
+    # A percentage overrules the older fraction, wherever it stands.
+    for option in sorted(effective, key=lambda option: option.name not in _FRACTIONS):
+        changes |= {path: (value, option.word) for path, value in _settings_of(option)}
     for path, (value, word) in (_implied(draft, changes) | changes).items():
         draft.set(path, value, word)
-    return [f"not modelled, so ignored: {', '.join(unknown)}"] if unknown else []
+    ignored = [_with_hint(option) for option in options if option not in effective or not is_modelled(option)]
+    return [f"not modelled, so ignored: {', '.join(ignored)}"] * bool(ignored) + [
+        f"{option.word}: simulated, but java would not start: {reason}"
+        for option, reason in (*refusals(options, jdk), *_contradictions(draft, options))
+        if is_modelled(option)
+    ]
 
 
-def _words(flags: str) -> list[str]:
-    try:
-        # A command pasted from a script has line continuations.
-        return shlex.split(re.sub(r"\\\r?\n", " ", flags))
-    except ValueError as error:
-        raise InputError(f"--flags: {error}") from error
+def _contradictions(draft: Draft, options: Sequence[Option]) -> Iterator[tuple[Option, str]]:
+    """What `java` refuses for the sake of another flag."""
+    last, collector = {option.name: option for option in options}, str(draft.get(_COLLECTOR) or "g1").lower()
+    for name, collectors in _NEED_THREADS.items():
+        if name in last and last[name].number == 0 and collector in collectors:
+            yield last[name], f"{collector} needs at least 1"
+    initial, largest = last.get("InitialHeapSize"), last.get("MaxHeapSize")
+    if initial and largest and (initial.number or 0) > (largest.number or math.inf):
+        yield initial, f"it is above {largest.word}"
 
 
-def _settings_of(word: str) -> Iterator[tuple[KeyPath, object]]:
-    if word.startswith(("\u2013", "\u2014", "\u2212")):
-        raise InputError(f"{word}: starts with a typographic dash; expected a plain '-'")
-    if word == "-Xint":
-        yield ("jit", "enabled"), False
-    for name in _SHORTHANDS.get(word[:4], []):
-        yield _setting(name, word[4:])
-    if not word.startswith("-XX:"):
-        return
-    found = _XX.fullmatch(word)
-    if not found:
-        raise InputError(f"{word}: expected -XX:+Name, -XX:-Name or -XX:Name=value")
-    name = found[2] or found[3]
-    if word == "-XX:ShenandoahGCMode=generational":
-        raise InputError(f"{word}: JDK 17 and 21 have no generational Shenandoah, and that of 25 is not modelled")
-    if name in _REMOVED:
-        raise InputError(f"{word}: JDK 17 and later have no such collector")
-    if name in _COLLECTORS and found[1] != "+":
-        raise InputError(f"{word}: name the collector that you want, as in -XX:+UseSerialGC")
-    if name in _COLLECTORS:
-        yield ("gc", "collector"), _COLLECTORS[name]
-    elif name in modelled_flags():
-        yield _setting(name, {"+": "true", "-": "false"}.get(found[1], found[4]))
+def _jdk_of(draft: Draft) -> int:
+    written = str(draft.get(("jdk",)))
+    return int(written) if re.fullmatch(r"[0-9]{1,3}", written) else Scenario.model_fields["jdk"].default
 
 
-def _setting(name: str, value: str) -> tuple[KeyPath, object]:
-    path, flag = modelled_flags()[name]
-    return path, (value + flag.unit if re.fullmatch(r"[\d.]+", value) else value)
+def _with_hint(option: Option) -> str:
+    is_a_slip = option.name and not is_modelled(option) and not any(has_flag(option.name, jdk) for jdk in (17, 25))
+    return option.word + (did_you_mean(option.name, [*modelled_flags(), *COLLECTOR_FLAGS]) if is_a_slip else "")
 
 
-def _implied(draft: Draft, changes: dict[KeyPath, tuple[object, str]]) -> dict[KeyPath, tuple[object, str]]:
+def _collector_change(draft: Draft, options: Sequence[Option]) -> Changes:
+    """Each switch's last mention counts, and one at most may be left on (gcConfig.cpp, select_gc)."""
+    switches: dict[str, Option] = {}
+    for option in options:
+        if option.word == "-XX:ShenandoahGCMode=generational":
+            raise InputError(
+                f"{option.word}: JDK 17 and 21 have no generational Shenandoah, and that of 25 is not modelled"
+            )
+        if option.name in _REMOVED_COLLECTORS and option.value:
+            raise InputError(f"{option.word}: JDK 17 and later have no such collector")
+        if option.name in COLLECTOR_FLAGS and not isinstance(option.value, bool):
+            raise InputError(f"{option.word}: name the collector that you want, as in -XX:+UseSerialGC")
+        if option.name in COLLECTOR_FLAGS:
+            switches[COLLECTOR_FLAGS[option.name]] = option
+        elif option.name in _ALSO_SELECT_PARALLEL and option.value is True:
+            switches["parallel"] = option
+    chosen = [(collector, option.word) for collector, option in switches.items() if option.value]
+    if len(chosen) > 1:
+        raise InputError(f"{chosen[1][1]}: conflicts with {chosen[0][1]}; choose one collector")
+    if chosen:
+        return {_COLLECTOR: chosen[0]}
+    if not (turned_off := switches.get(str(draft.get(_COLLECTOR) or "g1").lower())):
+        return {}
+    if "g1" in switches:
+        raise InputError(f"{switches['g1'].word}: name the collector that you want, as in -XX:+UseSerialGC")
+    return {_COLLECTOR: (None, turned_off.word)}
+
+
+def _settings_of(option: Option) -> Iterator[tuple[KeyPath, object]]:
+    known = modelled_flags()
+    if option.word == "-Xint" or (option.name == "CompileThresholdScaling" and _quantity(option) == 0):
+        yield _JIT, False
+    elif option.name in _TENURING and option.value:
+        yield known["MaxTenuringThreshold"][0], _TENURING[option.name]
+    elif option.name in _FRACTIONS:
+        if (option.number or 0) < 1:
+            raise InputError(f"{option.word}: expected a whole number from 1, such as 2 for half of the memory")
+        yield known[_FRACTIONS[option.name]][0], 100 / (option.number or 1)
+    elif option.name in known:
+        path, flag = known[option.name]
+        value = _value_of(option, "b" if option.shorthand else flag.unit)
+        yield path, value
+        if option.shorthand == "-Xmn":
+            yield known["NewSize"][0], value
+        if option.shorthand == "-Xms":
+            yield _MIN, None
+
+
+def _quantity(option: Option) -> float | None:
+    is_decimal = re.fullmatch(r"[0-9]+\.[0-9]*", str(option.value))
+    return float(option.value) if is_decimal else option.number
+
+
+def _value_of(option: Option, unit: str) -> str | None:
+    """As the setting would be written. What `java` cannot read is left for the setting to read, or to refuse."""
+    if isinstance(option.value, bool):
+        return str(option.value).lower()
+    quantity = _quantity(option)
+    if quantity is None or (unit == "s" and option.value[-1].isalpha()):  # there, 5m is meant as minutes
+        return option.value
+    if option.name in _ZERO_IS_DEFAULT and (quantity == 0 or (quantity < 0 and option.name == "ActiveProcessorCount")):
+        return None
+    if quantity >= 0 and option.shorthand is None:
+        quantity = min(max(quantity, _LEAST.get(option.name, 0)), _MOST.get(option.name, math.inf))
+    return f"{quantity}{unit}"
+
+
+def _implied(draft: Draft, changes: Changes) -> Changes:
     """What must follow for the named changes to take effect as they would on a command line."""
-    implied: dict[KeyPath, tuple[object, str]] = {}
-    for path, percent in ((_MAX, "max_ram_percent"), (_INITIAL, "initial_ram_percent")):
-        if change := changes.get(("heap", percent)):
-            implied[path] = (None, change[1])
+    implied: Changes = {}
+    for path in _SIZE_THE_MAX:
+        if path in changes and changes[path][0] != "false":
+            implied[_MAX] = (None, changes[path][1])
+    if change := changes.get(_INITIAL_PERCENT):
+        implied[_INITIAL] = (None, change[1])
     new_max = changes.get(_MAX) or implied.get(_MAX)
     if new_max and _INITIAL not in implied and _same_size(draft.get(_INITIAL), draft.get(_MAX)):
         implied[_INITIAL] = new_max
         if new_max[0] is None:
-            implied["heap", "initial_ram_percent"] = changes["heap", "max_ram_percent"]
+            implied[_INITIAL_PERCENT] = (100, new_max[1])  # ergonomics cuts it down to the maximum
     if change := changes.get(_INITIAL) or implied.get(_INITIAL):
         implied[_MIN] = (None, change[1])
     return implied

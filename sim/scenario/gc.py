@@ -5,7 +5,9 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field
 
 from sim.scenario.section import Flag, For, Section
-from sim.scenario.units import Duration, Factor, Percent, Positive, Ratio, Size, Threads
+from sim.scenario.units import Duration, Factor, Percent, Positive, Ratio, RatioOrZero, Size, Threads
+
+G1_TIME_RATIO = 12
 
 
 def _lower(written: object) -> object:
@@ -29,7 +31,7 @@ class Gc(Section):
         Annotated[Duration, Positive] | None, Flag("MaxGCPauseMillis", "ms"), For(parallel=None, g1=0.2)
     ] = None
     """The pause length that young sizing aims to stay under."""
-    time_ratio: Annotated[Ratio | None, Flag("GCTimeRatio"), For(parallel=99, g1=12)] = None
+    time_ratio: Annotated[RatioOrZero | None, Flag("GCTimeRatio"), For(parallel=99, g1=G1_TIME_RATIO)] = None
     """Wanted application time over GC time. The heap grows when GC takes more."""
     parallel_threads: Annotated[
         Threads | None, Flag("ParallelGCThreads"), For(parallel=None, g1=None, shenandoah=None)
@@ -42,9 +44,9 @@ class Gc(Section):
     ] = None
     """Use fewer workers when there is little to do. Default: on, unless `parallel_threads` is set."""
     max_tenuring_threshold: Annotated[
-        int | None, Field(ge=0, le=15), Flag("MaxTenuringThreshold"), For(serial=15, parallel=15, g1=15, zgc=None)
+        int | None, Field(ge=0, le=16), Flag("MaxTenuringThreshold"), For(serial=15, parallel=15, g1=15, zgc=None)
     ] = None
-    """Young collections that an object survives, at most, before it is promoted."""
+    """Young collections that an object survives, at most, before it is promoted. 16 is no limit."""
     survivor_ratio: Annotated[Ratio | None, Flag("SurvivorRatio"), For(serial=8, parallel=None, g1=8)] = None
     """Eden's size over a survivor space's."""
     target_survivor_percent: Annotated[Percent | None, Flag("TargetSurvivorRatio"), For(serial=50, g1=50)] = None

@@ -3,7 +3,7 @@
 from typing import Annotated, Literal
 
 from sim.scenario.section import Flag, For, Section
-from sim.scenario.units import MB, Percent, PositiveSize, Ratio
+from sim.scenario.units import MB, Percent, PositiveSize, RatioOrZero
 
 _GENERATIONS = For(serial=None, parallel=None, g1=None)
 
@@ -21,21 +21,27 @@ class Heap(Section):
     """The heap never shrinks below this. Default: `initial` if that is set, else 8m."""
     soft_max_bytes: Annotated[PositiveSize | None, Flag("SoftMaxHeapSize", "b"), For(zgc=None, shenandoah=None)] = None
     """Cycles are timed to keep the heap below this. Default: `max`; 90% of a default `max` under generational ZGC."""
-    max_ram_percent: Annotated[Percent, Flag("MaxRAMPercentage")] = 25
-    """Sets `max` when that is unset."""
-    initial_ram_percent: Annotated[Percent, Flag("InitialRAMPercentage")] = 1.5625
-    """Sets `initial` when that is unset."""
+    max_ram_percent: Annotated[Percent | None, Flag("MaxRAMPercentage")] = None
+    """Sets `max` when that is unset. Default: 25, up to about 30g, which compressed oops still reach."""
+    min_ram_percent: Annotated[Percent | None, Flag("MinRAMPercentage")] = None
+    """Sets `max` instead of `max_ram_percent` where it gives less than 125m. Default: 50."""
+    initial_ram_percent: Annotated[Percent | None, Flag("InitialRAMPercentage")] = None
+    """Sets `initial` when that is unset. Default: 1.5625, up to 2g."""
+    max_ram_bytes: Annotated[PositiveSize | None, Flag("MaxRAM", "b")] = None
+    """The memory that those three percentages are of. Default: what the JVM sees."""
+    aggressive: Annotated[bool | None, Flag("AggressiveHeap")] = None
+    """A fixed heap of half the memory, three eighths of it young. The flag also selects Parallel."""
     young_min_bytes: Annotated[PositiveSize | None, Flag("NewSize", "b"), _GENERATIONS] = None
     """Smallest young generation. `-Xmn` sets this and `young_max`."""
     young_max_bytes: Annotated[PositiveSize | None, Flag("MaxNewSize", "b"), _GENERATIONS] = None
     """Largest young generation."""
-    new_ratio: Annotated[Ratio | None, Flag("NewRatio"), For(serial=2, parallel=2, g1=None)] = None
+    new_ratio: Annotated[RatioOrZero | None, Flag("NewRatio"), For(serial=2, parallel=2, g1=None)] = None
     """Old generation's size over the young one's."""
     region_size_bytes: Annotated[PositiveSize | None, Flag("G1HeapRegionSize", "b"), For(g1=None)] = None
-    """A power of two. Default: a 2048th of `max`, from 1m to 32m."""
-    min_free_percent: Annotated[Percent | None, Flag("MinHeapFreeRatio"), For(serial=40, g1=40)] = None
+    """Rounded up to a power of two. Default: a 2048th of `max`, from 1m to 32m."""
+    min_free_percent: Annotated[Percent | None, Flag("MinHeapFreeRatio"), For(serial=40, parallel=0, g1=40)] = None
     """After a whole-heap collection, the heap grows until this much of it is free."""
-    max_free_percent: Annotated[Percent | None, Flag("MaxHeapFreeRatio"), For(serial=70, g1=70)] = None
+    max_free_percent: Annotated[Percent | None, Flag("MaxHeapFreeRatio"), For(serial=70, parallel=100, g1=70)] = None
     """After a whole-heap collection, the heap shrinks until at most this much is free."""
     pretouch: Annotated[bool, Flag("AlwaysPreTouch")] = False
     """Touch pages when they are committed, so that no thread faults on them later."""
@@ -49,3 +55,7 @@ class Heap(Section):
     """Class metadata that first causes a collection."""
     metaspace_max_bytes: Annotated[PositiveSize | None, Flag("MaxMetaspaceSize", "b")] = None
     """Class metadata beyond this is an OutOfMemoryError. Default: no limit."""
+    direct_max_bytes: Annotated[PositiveSize | None, Flag("MaxDirectMemorySize", "b")] = None
+    """Limit of direct buffers. They are assumed to fill it, unless `workload.native_memory` is set."""
+    thread_stack_bytes: Annotated[PositiveSize | None, Flag("ThreadStackSize", "k")] = None
+    """An application thread's stack (`-Xss`). It caps `platform.costs.thread_memory`, the part that is touched."""

@@ -175,6 +175,7 @@ Positive = AfterValidator(_above_zero)
 PositiveSize = Annotated[Size, Positive]
 Span = Annotated[Duration, Positive]
 Threads = Annotated[int, Field(ge=1, le=4096)]
-Ratio = Annotated[int, Field(ge=1, le=10_000)]
+Ratio = Annotated[int, Field(ge=1, le=2**32)]
+RatioOrZero = Annotated[int, Field(ge=0, le=2**32)]
 Tier = Annotated[int, Field(ge=0, le=4)]
 Factor = Annotated[float, Field(ge=0.001, le=1000)]

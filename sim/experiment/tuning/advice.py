@@ -8,34 +8,19 @@ from sim.experiment.tuning.lengthening import has_collected_old, old_fills_in_s
 from sim.experiment.tuning.problem import Problem
 from sim.experiment.tuning.ranking import reserved_cores
 from sim.experiment.tuning.trials import FULL_COLLECTION, Trial, in_container
+from sim.scenario.command_line import UNLOCKS, Option, parse_option, refusal, takes_fractions, unlock_for
 from sim.scenario.draft import Draft
 from sim.scenario.ergonomics import given
-from sim.scenario.flags import modelled_flags
+from sim.scenario.flags import COLLECTOR_FLAGS, modelled_flags
+from sim.scenario.heap_sizing import SPACE_ALIGNMENT_BYTES
 from sim.scenario.load import scenario_data
 from sim.scenario.model import Scenario
 from sim.scenario.units import MB, format_size, parse_duration, parse_size
 
-_SELECTS = {
-    "serial": "-XX:+UseSerialGC",
-    "parallel": "-XX:+UseParallelGC",
-    "g1": "-XX:+UseG1GC",
-    "zgc": "-XX:+UseZGC",
-    "shenandoah": "-XX:+UseShenandoahGC",
-}
-# HotSpot refuses to start with one of these unless its kind is unlocked first.
-_LOCKED = {
-    "-XX:+UnlockExperimentalVMOptions": (
-        "G1NewSizePercent",
-        "G1MaxNewSizePercent",
-        "G1MixedGCLiveThresholdPercent",
-        "G1OldCSetRegionThresholdPercent",
-        "ShenandoahMinFreeThreshold",
-        "ShenandoahPacing",
-    ),
-    "-XX:+UnlockDiagnosticVMOptions": ("ZIndexDistributorStrategy", "ZOldGCThreads", "ZYoungGCThreads"),
-}
+_SELECTS = {collector: f"-XX:+{name}" for name, collector in COLLECTOR_FLAGS.items()}
 _ALWAYS_STATED = ("MaxHeapSize", "InitialHeapSize", "ActiveProcessorCount")
 _DISTRIBUTORS = {"claim_tree": "0", "striped": "1"}
+_NODE_LIMITS_WITH_USUAL_FUDGE = range(5_000, 100_001)  # HotSpot wants that flag at 2% to 40% of the limit
 
 
 def advised_scenario(problem: Problem, trial: Trial) -> Scenario:
@@ -45,6 +30,22 @@ def advised_scenario(problem: Problem, trial: Trial) -> Scenario:
 def java_flags(problem: Problem, trial: Trial) -> list[str]:
     """All that a JVM needs to be the simulated one. The collector and the CPUs are named, since a container's limits
     would otherwise choose them. The user's flags that are not modelled come last."""
+    options, _ = _options(problem, trial)
+    unlocks = sorted({unlock for option in options if (unlock := unlock_for(option.name, trial.choice.jdk))})
+    words = [option.word for option in options]
+    opening = 1 + len(_ALWAYS_STATED)
+    return [shlex.quote(word) for word in (*words[:opening], *unlocks, *words[opening:])]
+
+
+def _options(problem: Problem, trial: Trial) -> tuple[list[Option], list[str]]:
+    """Those that `java` starts with once they are unlocked, and why each of the others is left out."""
+    options = [parse_option(word) for word in (*_simulated(problem, trial), *problem.unmodelled_flags)]
+    judged = [(option, refusal(option, trial.choice.jdk, UNLOCKS.values())) for option in options]
+    left_out = [f"{option.word} ({reason})" for option, reason in judged if reason]
+    return [option for option, reason in judged if not reason], left_out
+
+
+def _simulated(problem: Problem, trial: Trial) -> list[str]:
     draft, scenario = problem.draft(trial.choice), problem.scenario(trial.choice)
     further = {name: path for name, (path, _) in modelled_flags().items() if name not in _ALWAYS_STATED}
     bare = draft.copy()
@@ -61,17 +62,20 @@ def java_flags(problem: Problem, trial: Trial) -> list[str]:
     }
     heap = scenario.heap
     if heap.young_min_bytes and heap.young_min_bytes == heap.young_max_bytes:
-        stated["NewSize"] = f"-Xmn{format_size(heap.young_min_bytes)}"
-        del stated["MaxNewSize"]
-    simulated = [
+        stated["NewSize"] = f"-Xmn{_size(heap.young_min_bytes)}"
+        stated.pop("MaxNewSize", None)
+    if "SurvivorRatio" in stated:  # HotSpot refuses one that leaves a survivor space less than its alignment
+        units = given(heap.max_bytes) // (heap.region_size_bytes or SPACE_ALIGNMENT_BYTES[trial.choice.collector])
+        stated["SurvivorRatio"] = _flag("SurvivorRatio", min(given(scenario.gc.survivor_ratio), units))
+    if "MaxNodeLimit" in stated and scenario.jit.ir.node_limit not in _NODE_LIMITS_WITH_USUAL_FUDGE:
+        stated["NodeLimitFudgeFactor"] = f"-XX:NodeLimitFudgeFactor={scenario.jit.ir.node_limit // 10}"
+    return [
         _SELECTS[trial.choice.collector],
         f"-Xms{format_size(given(heap.initial_bytes))}",
         f"-Xmx{format_size(given(heap.max_bytes))}",
         f"-XX:ActiveProcessorCount={scenario.platform.active_cpus}",
-        *(unlock for unlock, names in _LOCKED.items() if stated.keys() & names),
         *stated.values(),
     ]
-    return simulated + [shlex.quote(word) for word in problem.unmodelled_flags if word not in simulated]
 
 
 def _flag(name: str, value: object) -> str:
@@ -79,13 +83,20 @@ def _flag(name: str, value: object) -> str:
         return f"-XX:{'+' if value else '-'}{name}"
     match modelled_flags()[name][1].unit:
         case "b":
-            value = format_size(parse_size(value)).removesuffix("b")
+            value = _size(parse_size(value))
+        case "k":
+            return f"-Xss{_size(parse_size(value))}"
         case "ms":
             value = max(1, round(parse_duration(value) * 1e3))
         case "s":
             value = parse_duration(value)
-    written = f"{value:g}" if isinstance(value, float) else str(value)
-    return f"-XX:{name}={_DISTRIBUTORS.get(written, written)}"
+    if isinstance(value, float):
+        value = f"{value:.6f}".rstrip("0").rstrip(".") if takes_fractions(name) else round(value)
+    return f"-XX:{name}={_DISTRIBUTORS.get(str(value), value)}"
+
+
+def _size(size_bytes: int) -> str:
+    return format_size(size_bytes).removesuffix("b")
 
 
 def kubernetes_resources(problem: Problem, trial: Trial) -> str:
@@ -106,14 +117,15 @@ def reservations(problem: Problem, trial: Trial) -> list[str]:
     )
     is_forced = any(run.case == FULL_COLLECTION for run in trial.runs)
     unseen = "its full collection counts only toward the longest pause" if is_forced else "that may break the goal"
+    options, left_out = _options(problem, trial)
+    kept = [option.word for option in options if option.word in problem.unmodelled_flags]
     conditions = {
         "no collection happens even in the longest run, so it says nothing of pauses": (
             is_service and not any(summary.collections for summary, _ in ran)
         ),
         f"the old generation fills only after the longest run; {unseen}": is_service and puts_off_old,
-        f"kept in the flags as given, but not simulated: {shlex.join(problem.unmodelled_flags)}": (
-            problem.unmodelled_flags
-        ),
+        f"kept in the flags as given, but not simulated: {shlex.join(kept)}": kept,
+        f"left out of the flags, since java would not start: {', '.join(left_out)}": left_out,
         "the live set is unknown, so no heap was tried below 1.2 times what collections left, times the load": (
             problem.least_heap_bytes and len(problem.heaps_bytes) > 1
         ),

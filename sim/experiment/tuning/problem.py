@@ -1,7 +1,6 @@
 """A program and a goal: the JVM that each choice stands for, and the runs in which it has to meet the goal."""
 
 import math
-import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -17,7 +16,7 @@ from sim.fit.evidence import Evidence
 from sim.fit.fitting import Fit, evidence_of, fitted_draft
 from sim.scenario.draft import Draft
 from sim.scenario.ergonomics import active_cpus, given
-from sim.scenario.flags import apply_flags
+from sim.scenario.flags import unmodelled_words
 from sim.scenario.load import apply_changes
 from sim.scenario.model import Scenario
 from sim.scenario.units import MB, format_size
@@ -26,12 +25,15 @@ WHOLE_RUN, BUSIEST_WINDOW, USUAL_LOAD = "the whole run", "the busiest window", "
 
 # They were chosen for another heap or other CPUs, so they go back to ergonomics unless the user sets them.
 _SIZED_KEYS = (
-    *(f"heap.{key}" for key in ("initial", "min", "soft_max", "max_ram_percent", "initial_ram_percent", "region_size")),
+    *(f"heap.{key}" for key in ("initial", "min", "soft_max", "region_size")),
     *(f"heap.{key}" for key in ("young_min", "young_max", "new_ratio")),
     *(f"gc.{kind}_threads" for kind in ("parallel", "concurrent", "young", "old", "dynamic")),
     *(f"platform.{key}" for key in ("active_cpus", "cpu_limit", "memory_limit")),
     "jit.compiler_threads",
 )
+_BY_RAM_KEYS = {
+    f"heap.{key}" for key in ("max_ram_percent", "min_ram_percent", "initial_ram_percent", "max_ram", "aggressive")
+}
 _ROOM_ABOVE_OCCUPANCY = 1.2
 _LEAST_OF_LIVE = 0.7  # the estimate is rough, and a layout may shrink objects
 _LARGEST_OF_SOURCE, _LARGEST_OF_LIVE = 4, 16
@@ -159,10 +161,13 @@ def pose(source: Fit | Draft, goal: Goal, space: Space, settings: Mapping[str, o
         for path, origin in draft.origins.items()
         if origin != original.origins.get(path) and draft.get(path) is not None
     }
-    for key in ("platform.memory_limit", "heap.max_ram_percent"):
-        if key in pinned:
-            raise InputError(draft.describe(split_key(key), "tune chooses the memory; bound it with --max-memory"))
-    for key in sorted({*_SIZED_KEYS} - pinned):
+    if "platform.memory_limit" in pinned:
+        advice = "tune chooses the memory; bound it with --max-memory"
+        raise InputError(draft.describe(("platform", "memory_limit"), advice))
+    by_ram = sorted({draft.where(split_key(key)) for key in pinned & _BY_RAM_KEYS})
+    warnings = resolved.warnings + [f"{origin}: tune sizes the heap with -Xmx and -Xms instead" for origin in by_ram]
+    pinned -= _BY_RAM_KEYS
+    for key in sorted({*_SIZED_KEYS, *_BY_RAM_KEYS} - pinned):
         draft.set(split_key(key), None, draft.source)
     for option, key, allowed in (
         ("--collector", "gc.collector", space.collectors),
@@ -181,16 +186,9 @@ def pose(source: Fit | Draft, goal: Goal, space: Space, settings: Mapping[str, o
         platform = scenario.platform.model_copy(update={"cpus": active_cpus(scenario.platform)})
         scenario = scenario.model_copy(update={"platform": platform})
     demand = demand_of(scenario, goal.headroom)
-    problem = Problem(
-        goal, space, fit, scenario, resolved.warnings, demand, draft, frozenset(pinned), _unmodelled(flags)
-    )
+    problem = Problem(goal, space, fit, scenario, warnings, demand, draft, frozenset(pinned), unmodelled_words(flags))
     if problem.heaps_bytes[0] < problem.least_heap_bytes:
         least = f"{math.ceil(problem.least_heap_bytes / MB)}m"
         reason = f"the live set is unknown, so what collections left may all be alive; expected at least {least}"
         raise InputError(draft.describe(("heap", "max"), reason))
     return problem
-
-
-def _unmodelled(flags: str) -> tuple[str, ...]:
-    words = shlex.split(flags.replace("\\\r\n", " ").replace("\\\n", " "))
-    return tuple(word for word in words if word != "java" and apply_flags(Draft("", {}), shlex.quote(word)))

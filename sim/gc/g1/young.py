@@ -19,7 +19,7 @@ class YoungSizer:
 
     def bounds(self, committed: int) -> tuple[int, int]:
         heap, gc = self._scenario.heap, self._scenario.gc
-        if heap.new_ratio and not (heap.young_min_bytes or heap.young_max_bytes):
+        if heap.new_ratio is not None and not (heap.young_min_bytes or heap.young_max_bytes):
             fixed = max(1, committed // (heap.new_ratio + 1))
             return fixed, fixed
         least, most = (

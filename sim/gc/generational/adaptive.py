@@ -2,6 +2,7 @@
 
 from sim.gc.averages import WeightedAverage
 from sim.gc.generational.spaces import Spaces
+from sim.gc.sizing import capacity_for
 from sim.scenario.ergonomics import given
 from sim.scenario.model import Scenario
 
@@ -29,15 +30,24 @@ class _Costs:
 
 class AdaptiveSizes:
     def __init__(self, scenario: Scenario, spaces: Spaces, now_s: float) -> None:
-        self._gc, self._spaces = scenario.gc, spaces
+        self._scenario, self._gc, self._spaces = scenario, scenario.gc, spaces
         self._young, self._full = _Costs(None), _Costs(now_s)
         self._survived_bytes = WeightedAverage(10, padding=3)
         self.old_live_bytes = WeightedAverage(10)
         self._eden_bytes = float(spaces.eden_bytes)
         self._promotion_room_bytes = float(min(spaces.eden_bytes, spaces.old_bytes))
-        self._survivor_limit_bytes = spaces.young_max_bytes / (
-            self._gc.survivor_ratio + 2 if self._gc.survivor_ratio else 3
-        )
+
+    @property
+    def _young_limit_bytes(self) -> float:
+        """Once a free ratio is set, the young generation follows the old one's size (psScavenge.cpp, invoke)."""
+        heap, spaces = self._scenario.heap, self._spaces
+        if (heap.min_free_percent, heap.max_free_percent) == (0, 100):
+            return spaces.young_max_bytes
+        return min(spaces.old_bytes / given(heap.new_ratio), spaces.young_max_bytes)
+
+    @property
+    def _survivor_limit_bytes(self) -> float:
+        return self._young_limit_bytes / (self._gc.survivor_ratio + 2 if self._gc.survivor_ratio else 3)
 
     @property
     def gc_share(self) -> float:
@@ -79,7 +89,7 @@ class AdaptiveSizes:
             elif full_share > _TOLERANCE * young_share:
                 threshold = min(threshold + 1, given(self._gc.max_tenuring_threshold))
         eden_bytes = self._adjusted(self._eden_bytes, self._young, self._full, self._young.pause_s.count // 8, now_s)
-        self._eden_bytes = min(eden_bytes, self._spaces.young_max_bytes - 2 * survivor_bytes)
+        self._eden_bytes = max(self._spaces.aligned(0), min(eden_bytes, self._young_limit_bytes - 2 * survivor_bytes))
         self._spaces.resize_young(self._eden_bytes + 2 * survivor_bytes, survivor_bytes)
         return threshold
 
@@ -97,4 +107,8 @@ class AdaptiveSizes:
             self._promotion_room_bytes = max(
                 self._spaces.aligned(0), min(room_bytes, self._spaces.old_max_bytes - self.old_live_bytes.mean)
             )
-            self._spaces.resize_old(live_bytes + self._promotion_room_bytes + promoted_bytes)
+            # psAdaptiveSizePolicy.cpp, calculated_old_free_size_in_bytes
+            least_bytes, most_bytes = capacity_for(self._scenario, live_bytes)
+            wanted_bytes = max(live_bytes + self._promotion_room_bytes + promoted_bytes, least_bytes)
+            is_capped = self._scenario.heap.max_free_percent != 100
+            self._spaces.resize_old(min(wanted_bytes, most_bytes) if is_capped else wanted_bytes)

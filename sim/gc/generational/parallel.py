@@ -11,7 +11,6 @@ from sim.gc.soft import clear_all_soft_references
 from sim.heap.interface import Compacted, Evacuated, Work
 from sim.machine.safepoint import Steps
 from sim.scenario.model import Scenario
-from sim.scenario.units import KB
 
 _FIRST_TENURING_THRESHOLD = 7
 _OVERHEAD_TIME, _OVERHEAD_FREE, _OVERHEAD_FULLS = 0.98, 0.02, 5
@@ -30,7 +29,7 @@ class Parallel(GenerationalCollector):
     @staticmethod
     def lay_out(scenario: Scenario) -> Spaces:
         ratio = scenario.gc.survivor_ratio
-        return Spaces(scenario, 512 * KB, young_per_survivor=ratio + 2 if ratio else 8)
+        return Spaces(scenario, young_per_survivor=ratio + 2 if ratio else 8)
 
     def workers(self) -> int:
         return self._workers.choose(self.committed_bytes)

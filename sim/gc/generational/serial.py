@@ -10,7 +10,7 @@ from sim.heap.interface import Compacted, Evacuated, Work
 from sim.machine.safepoint import Steps
 from sim.scenario.ergonomics import given
 from sim.scenario.model import Scenario
-from sim.scenario.units import KB, MB
+from sim.scenario.units import MB
 
 _YOUNG_BYTES_PER_THREAD = 5320
 _LEAST_OLD_FREE_BYTES = 10_000
@@ -27,7 +27,7 @@ class Serial(GenerationalCollector):
 
     @staticmethod
     def lay_out(scenario: Scenario) -> Spaces:
-        return Spaces(scenario, 64 * KB, young_per_survivor=given(scenario.gc.survivor_ratio) + 2)
+        return Spaces(scenario, young_per_survivor=given(scenario.gc.survivor_ratio) + 2)
 
     def collect(self, cause: str) -> Steps[None]:
         spaces, before_25 = self.spaces, self.vm.scenario.jdk < 25

@@ -1,6 +1,7 @@
 """The capacities of eden, the two survivor spaces and the old generation."""
 
 from sim.scenario.ergonomics import given
+from sim.scenario.heap_sizing import SPACE_ALIGNMENT_BYTES
 from sim.scenario.model import Scenario
 
 
@@ -12,8 +13,9 @@ def dead_space_share(scenario: Scenario) -> float:
 
 
 class Spaces:
-    def __init__(self, scenario: Scenario, alignment_bytes: int, young_per_survivor: int) -> None:
-        heap, self._alignment_bytes = scenario.heap, alignment_bytes
+    def __init__(self, scenario: Scenario, young_per_survivor: int) -> None:
+        heap = scenario.heap
+        self._alignment_bytes = alignment_bytes = SPACE_ALIGNMENT_BYTES[str(scenario.gc.collector)]
         max_bytes, initial_bytes = given(heap.max_bytes), given(heap.initial_bytes)
         young_share, least_bytes = 1 / (given(heap.new_ratio) + 1), 3 * alignment_bytes
         young_max_bytes = heap.young_max_bytes or max(max_bytes * young_share, heap.young_min_bytes or 0)

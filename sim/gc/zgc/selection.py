@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from sim.heap.interface import Census, Floats, RegionIds
+from sim.heap.interface import MAX_AGE, Census, Floats, RegionIds
 from sim.scenario.collectors import ZGC_PAGE_BYTES
 
 _TARGET_FILL = 7 / 8
@@ -33,4 +33,4 @@ def tenuring_threshold(
     )
     base = max(2, 16 * min(1, allocated_bytes / (garbage_bytes + 1)))
     threshold = round(math.log(max(1, soft_max_bytes / live_bytes_by_age.sum()), base) / life_expectancy)
-    return min(max(threshold, 1), int(populated[-1]) + 1, most)
+    return min(max(threshold, 1), int(populated[-1]) + 1, most, MAX_AGE)

@@ -2,9 +2,10 @@
 
 from typing import Any
 
+from sim.gclog.jdk8.flags import modernised, region_bytes
 from sim.gclog.lines import compiled
 from sim.gclog.reading import Stretch
-from sim.scenario.units import KB, MB
+from sim.scenario.units import KB
 
 _VERSION = compiled(r"JRE .*?\(1\.(\d)\.0")
 _MEMORY = compiled(r"Memory: \d+k page, physical (\d+)k")
@@ -37,17 +38,16 @@ def read_header(text: str) -> Stretch | None:
     if memory := _MEMORY.search(text):
         stretch.facts["memory_bytes"] = int(memory[1]) * KB
     if command_lines := _COMMAND_LINE.findall(text):
-        # Later JDKs have one flag for both of Parallel's generations.
-        flags = dict.fromkeys(_FLAG.findall(command_lines[-1].replace("+UseParallelOldGC", "+UseParallelGC")))
-        stretch.flags = " ".join(flag for flag in flags if "UseParallelOldGC" not in flag)
-        stretch.facts |= _facts_of(list(flags))
+        flags = modernised(_FLAG.findall(command_lines[-1]))
+        stretch.flags = " ".join(flags)
+        stretch.facts |= _facts_of(flags)
     return stretch if "jdk" in stretch.facts or stretch.flags else None
 
 
 def _facts_of(flags: list[str]) -> dict[str, Any]:
     values = dict(flag.removeprefix("-XX:").split("=") for flag in flags if "=" in flag)
     facts: dict[str, Any] = {
-        fact: int(values[name]) for name, fact in _NUMBERS.items() if values.get(name, "").isdigit()
+        fact: int(values[name]) or None for name, fact in _NUMBERS.items() if values.get(name, "").isdigit()
     }
     facts |= {
         "collector": next((name for flag, name in _COLLECTORS.items() if f"-XX:+{flag}" in flags), "serial"),
@@ -55,8 +55,7 @@ def _facts_of(flags: list[str]) -> dict[str, Any]:
         "compressed_oops": "-XX:+UseCompressedOops" in flags,
     }
     if facts["collector"] == "g1" and facts.get("heap_max_bytes"):
-        # JDK 8 sizes regions by the mean of the heap's two limits, and rounds down. Later JDKs do neither.
-        mean_bytes = (facts.get("heap_initial_bytes", 0) + facts["heap_max_bytes"]) // 2
-        wanted_bytes = max(facts.get("region_bytes") or mean_bytes // _REGIONS, MB)
-        facts["region_bytes"] = min(1 << wanted_bytes.bit_length() - 1, 32 * MB)
+        # JDK 8 sizes regions by the mean of the heap's two limits. Later JDKs go by the maximum.
+        mean_bytes = ((facts.get("heap_initial_bytes") or 0) + facts["heap_max_bytes"]) // 2
+        facts["region_bytes"] = region_bytes(facts.get("region_bytes") or mean_bytes // _REGIONS)
     return facts

@@ -147,7 +147,7 @@ class CohortHeap:
         stays_young = (sources.age < order.tenuring_threshold).astype(float)
         copied_share, survivor_share = self._find_room(sources, wanted_bytes, stays_young, order)
         survivors = sources.copies(copied_share * survivor_share, dead_weight).packed_by_age(self.geometry.region_bytes)
-        survivors.age[:] += 1
+        survivors.age[:] = np.minimum(survivors.age + 1, MAX_AGE)
         self._young.adopt(survivors)
         promoted = sources.copies(copied_share * (1 - survivor_share), dead_weight)
         self._old.fill(promoted)

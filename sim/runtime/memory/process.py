@@ -49,8 +49,10 @@ class ProcessMemory:
             workload.methods.count * costs.method_metadata_bytes, scenario.heap.metaspace_max_bytes or math.inf
         )
         compilers = given(jit.compiler_threads) * jit.enabled
-        threads = workload.threads + (gc.parallel_threads or 0) + (gc.concurrent_threads or 0) + compilers
-        self._stacks_bytes = threads * costs.thread_memory_bytes
+        own_threads = (gc.parallel_threads or 0) + (gc.concurrent_threads or 0) + compilers
+        stack_bytes = min(costs.thread_memory_bytes, scenario.heap.thread_stack_bytes or math.inf)
+        self._stacks_bytes = workload.threads * stack_bytes + own_threads * costs.thread_memory_bytes
+        self._direct_bytes = scenario.heap.direct_max_bytes or 0
         # Further C2 threads seldom meet their largest methods at once.
         self._scratch_bytes = costs.compiler_scratch_bytes * math.sqrt(max(1, 2 * compilers // 3)) * (jit.top_tier == 4)
         self.peak = Resident(0, 0, 0, 0, 0, 0)
@@ -82,7 +84,8 @@ class ProcessMemory:
 
     def _usual_other_bytes(self, metaspace_bytes: float, code_bytes: float) -> float:
         scratch_bytes = self._scratch_bytes * min(1, code_bytes / _CODE_AT_FULL_SCRATCH_BYTES)
-        return self._costs.vm_memory_bytes + self._costs.symbols_per_metadata * metaspace_bytes + scratch_bytes
+        symbols_bytes = self._costs.symbols_per_metadata * metaspace_bytes
+        return self._costs.vm_memory_bytes + symbols_bytes + scratch_bytes + self._direct_bytes
 
     def seconds_left(self, activity: Activity, load: float) -> float:
         """Of the mutators' schedule, until they may have passed the limit."""
