@@ -177,7 +177,7 @@ class Tally:
             pause_p95_ms=p95,
             pause_p99_ms=p99,
             pause_max_ms=longest,
-            paused_percent=sum(pauses_ms) / 10 / self._elapsed_s if self._elapsed_s else None,
+            paused_percent=min(100, sum(pauses_ms) / 10 / self._elapsed_s) if self._elapsed_s else None,  # stamps round
             stall_ms=self._stalled_s * 1e3,
             pacing_ms=self._paced_s * 1e3,
             heap_peak_mb=self._peak_bytes / MB or None,

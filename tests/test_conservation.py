@@ -1,67 +1,62 @@
 """Properties that hold on any scenario."""
 
-from hypothesis import given, settings
-from hypothesis import strategies as st
+import re
+from pathlib import Path
+
+import pytest
 from pytest import approx
 
-from sim.events import Pause
+import sim
+from sim.gclog.reader import read_log, summarise_log
+from sim.gclog.writer import GcLogWriter
 from sim.runtime.jvm import Jvm
-from tests.support import scenario
+from sim.tally import Tally
+from tests.generated import broken_bounds, generated
 
-TIMES = st.sampled_from(["1ms", "100ms", "1s", "5s"])
-SHAPES = st.one_of(
-    *(st.fixed_dictionaries({kind: TIMES}) for kind in ("mean", "age", "batch")), st.just({"leak": True})
-)
-TRAITS = st.fixed_dictionaries(
-    {
-        "clock": st.sampled_from(["work", "wall"]),
-        "size": st.sampled_from(["32b", "1k", "64k..3m", "5m"]),
-        "reference_arrays": st.booleans(),
-    }
-)
+# Beyond the first are seeds that once broke a bound.
+SEEDS = [*range(150), 176, 215, 290, 326, 346, 441]
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
-@st.composite
-def scenarios(draw):
-    shares = draw(st.lists(st.sampled_from([0.001, 0.01, 0.05, 0.3]), max_size=3))
-    kept = [{"share": share} | draw(SHAPES) | draw(TRAITS) for share in shares]
-    heap_mb = draw(st.sampled_from([32, 128, 512]))
-    jdk, collector = (
-        draw(st.sampled_from([17, 21, 25])),
-        draw(st.sampled_from(["serial", "parallel", "g1", "zgc", "shenandoah"])),
-    )
-    return scenario(
-        gc__collector=collector,
-        duration="5s",
-        seed=draw(st.integers(0, 9)),
-        jdk=jdk,
-        platform__noise=0.2,
-        platform__cpu_limit=draw(st.sampled_from([None, 2])),
-        heap={
-            "max": f"{heap_mb}m",
-            "initial": draw(st.sampled_from(["16m", f"{heap_mb}m"])),
-            "compressed_oops": draw(st.booleans()),
-        },
-        workload={
-            "mode": draw(st.sampled_from(["service", "batch"])),
-            "live_set": f"{heap_mb * draw(st.sampled_from([0, 0.3, 0.7]))}m",
-            "allocation_rate": f"{heap_mb * draw(st.sampled_from([0.2, 1, 3]))}m/s",
-            "lifetimes": [{"share": 1 - sum(shares), "mean": "1ms"}, *kept],
-            "system_gc_every": draw(st.sampled_from([None, "2s"])),
-            "references": {"nepotism": draw(st.sampled_from([0, 0.2]))},
-        },
-    )
+def check(settings):
+    scenario, events, tally, path = sim.load_scenario(settings), [], Tally(), Path("gc.log")
+    totals = Jvm(scenario, events.append).run()
+    with path.open("w") as file:
+        writer = GcLogWriter(file)
+        for event in events:
+            tally(event)
+            writer(event)
+    run, log = tally.summary(), read_log([path])
+    read = summarise_log(log)
 
-
-@settings(max_examples=200)
-@given(scenarios())
-def test_bytes_allocated_equal_bytes_freed_plus_bytes_in_the_heap(generated):
-    events = []
-    totals = Jvm(generated, events.append).run()
+    assert totals.outcome in ("ok", "oom")
     # Rounding may lose under a byte each time that regions are packed.
     assert totals.allocated_bytes == approx(totals.freed_bytes + totals.heap_used_bytes, abs=20 * len(events))
     assert [event.time_s for event in events] == sorted(event.time_s for event in events)
-    for pause in (event for event in events if isinstance(event, Pause) and event.heap_capacity_bytes):
-        assert 0 <= pause.heap_after_bytes <= pause.heap_capacity_bytes + 1 <= generated.heap.max_bytes + 1
     cpu_s = totals.mutator_cpu_s + totals.gc_cpu_s + totals.compiler_cpu_s
-    assert cpu_s <= (generated.platform.cpu_limit or generated.platform.cpus) * (events[-1].time_s + 0.1)
+    assert cpu_s <= (scenario.platform.cpu_limit or scenario.platform.cpus) * (events[-1].time_s + 0.1)
+
+    assert list(broken_bounds(events, run, scenario.heap.max_bytes)) == []
+    assert list(broken_bounds(log.stretches[0], read, scenario.heap.max_bytes)) == []
+    assert [pair for pair in re.findall(r"(\d+)K\((\d+)K\)", path.read_text()) if int(pair[0]) > int(pair[1])] == []
+
+    assert (read.collections, read.full_pauses) == (run.collections, run.full_pauses)
+    assert read.elapsed_s == approx(run.elapsed_s, abs=0.02)
+    assert (read.pause_total_ms or 0) == approx(run.pause_total_ms, abs=1)
+    if run.allocation_mb_per_s:
+        # Only Serial and Parallel log their sizes in less than whole megabytes.
+        rounding_mb = run.collections * (0.01 if scenario.gc.collector in ("serial", "parallel") else 1) + 1
+        assert read.allocation_mb_per_s == approx(run.allocation_mb_per_s, rel=0.05, abs=rounding_mb / run.elapsed_s)
+    return totals.outcome
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_run_conserves_bytes_keeps_its_bounds_and_agrees_with_its_log(seed):
+    check(generated(seed))
+
+
+@pytest.mark.parametrize("collector", ["serial", "parallel", "g1", "zgc", "shenandoah"])
+def test_data_that_outgrows_the_heap_with_wider_references_never_shows_in_it(collector):
+    heap = {"max": "1g", "compressed_oops": False}
+    settings = {"duration": "10s", "heap": heap, "gc": {"collector": collector}, "workload": {"live_set": "1000m"}}
+    assert check(settings) == "oom"

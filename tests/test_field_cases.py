@@ -119,3 +119,44 @@ def test_the_compiler_stops_with_megabytes_free():
     assert fault.summary.figures["interpreted_work_percent"] > 10
     assert mended.summary.code_cache_fulls == 0
     assert mended.summary.cpu_mean_cores < fault.summary.cpu_mean_cores / 1.5
+
+
+@pytest.mark.parametrize(
+    ("name", "flags", "outcome", "collections", "fulls", "paused_s"),
+    [  # as recorded on JDK 21
+        ("leak", "", "ok", 243, 35, 5.7),
+        ("leak", "-Xmx128m", "oom", 388, 109, 10.4),
+        ("surge", "", "ok", 102, 5, 1.7),
+        ("surge", "-Xmx192m", "oom", 160, 44, 6.6),
+        ("soft-cache", "", "ok", 110, 3, 0.58),
+        ("soft-cache", "-Xmx512m", "ok", 49, 1, 0.41),
+        ("soft-cache", "-Xmx512m -XX:+UseSerialGC", "ok", 66, 43, 2.9),
+    ],
+)
+def test_an_incident_goes_about_as_its_recording(name, flags, outcome, collections, fulls, paused_s):
+    summary = case(name, flags).summary
+    assert summary.outcome == outcome
+    assert summary.collections == approx(collections, rel=0.3)
+    assert (summary.full_pauses, summary.pause_total_ms / 1e3) == approx((fulls, paused_s), rel=0.5)
+
+
+def test_g1_has_no_room_to_copy_into_after_a_full_collection_of_a_full_heap():
+    names = [(pause.name[:5], pause.evacuation_failed) for pause in case("leak", "-Xmx128m").pauses()[-60:-30]]
+    assert set(names) == {("Young", True), ("Full", False)}
+
+
+def test_a_larger_heap_only_delays_a_leak_and_trimming_it_mends_it():
+    assert case("leak", "-Xmx768m").summary.full_pauses == 0
+    assert case("leak", "-Xmx384m", duration="2min").summary.outcome == "oom"
+    trimmed = case("leak", "-Xmx384m", duration="2min", workload__lifetimes__2={"leak": None, "age": "5s"}).summary
+    assert (trimmed.outcome, trimmed.full_pauses) == ("ok", 0)
+
+
+def test_room_for_the_report_ends_the_full_collections():
+    mended = case("surge", "-Xmx1g").summary
+    assert (mended.full_pauses, mended.evacuation_failures) == (0, 0)
+
+
+def test_a_soft_cache_fills_a_larger_heap_too_unless_it_expires_sooner():
+    assert case("soft-cache", "-Xmx1g", duration="1min").summary.heap_after_gc_max_mb > 900
+    assert case("soft-cache", "-XX:SoftRefLRUPolicyMSPerMB=10").summary.full_pauses == 0

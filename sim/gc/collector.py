@@ -17,6 +17,7 @@ from sim.machine.cpu import Cpus
 from sim.machine.pages import Pages
 from sim.machine.prices import Prices
 from sim.machine.safepoint import Steps, VmThread
+from sim.scenario.ergonomics import given
 from sim.scenario.model import Scenario
 
 
@@ -65,6 +66,10 @@ class Collector(ABC):
     def used_bytes(self) -> float:
         """The heap in use, as this collector reports it."""
         return self.vm.heap.used_bytes
+
+    def holds_initial_data(self) -> bool:
+        """If not, the run is out of memory at once."""
+        return self.vm.heap.used_bytes <= given(self.vm.scenario.heap.max_bytes)
 
     @abstractmethod
     def allowance(self) -> Allowance:

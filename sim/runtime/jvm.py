@@ -26,6 +26,7 @@ from sim.runtime.progress import ProgressWatch
 from sim.runtime.records import Totals, started
 from sim.scenario.ergonomics import given
 from sim.scenario.model import Scenario
+from sim.scenario.units import MB
 
 _LAUNCH_S = 0.015  # assumed: from the launch until the heap is set up
 
@@ -135,7 +136,7 @@ class Jvm:
             JvmExited(
                 time_s=vm.env.now,
                 outcome=outcome,
-                heap_used_bytes=round(self.collector.used_bytes),
+                heap_used_bytes=min(round(self.collector.used_bytes), given(vm.scenario.heap.max_bytes)),
                 metaspace_bytes=round(self._metaspace.used_bytes) or None,
                 heap_capacity_bytes=self.collector.committed_bytes,
             )
@@ -166,7 +167,8 @@ class Jvm:
 
     def _live(self) -> Steps[Outcome]:
         vm = self.vm
-        if vm.heap.used_bytes > given(vm.scenario.heap.max_bytes):
+        if not self.collector.holds_initial_data():
+            vm.emit(Figure(time_s=vm.env.now, name="initial_data_mb", value=vm.heap.used_bytes / MB))
             return "oom"
         self.jit.start(self.mutators.interrupt, self._request_gc)
         self._memory.measure()

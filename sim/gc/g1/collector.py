@@ -39,7 +39,8 @@ class G1(Collector):
     @property
     def committed_bytes(self) -> int:
         # Humongous objects commit their regions as they are allocated, before the policy next looks.
-        return max(self._policy.capacity.regions, Occupancy.of(self.vm.heap).total) * self._region_bytes
+        capacity = self._policy.capacity
+        return max(capacity.regions, min(Occupancy.of(self.vm.heap).total, capacity.max_regions)) * self._region_bytes
 
     def allowance(self) -> Allowance:
         return self._policy.allowance()

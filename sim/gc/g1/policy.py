@@ -42,6 +42,8 @@ class Policy:
         self.survivor_limit = 0
         self._humongous_after_bytes = 0
         self._marking_s: float | None = None  # the mutators' time since a concurrent start
+        self._retains_old_region = True
+        """G1Allocator::reuse_retained_old_region: a pause only refills a region that the one before copied to."""
         self._size_young()
 
     @property
@@ -111,6 +113,7 @@ class Policy:
             free_bytes=(self.capacity.max_regions - used.total) * self._region_bytes,
             old_regions=old_regions,
             reclaim_large=True,
+            fills_last_region=self._retains_old_region,
         )
 
     def learn(self, result: Evacuated, sample: PauseSample, mutator_s: float, pause_s: float) -> None:
@@ -126,6 +129,7 @@ class Policy:
         if self.next_kind is not Kind.MIXED:
             self._ihop.add_growth(result.promoted_bytes + humongous_growth_bytes, mutator_s)
         self.capacity.cover(Occupancy.of(self._heap).total)
+        self._retains_old_region = not result.failed.objects
         if not result.failed.objects:
             self._model.add(sample)
             self.capacity.after_young_pause(pause_s, pause_s + mutator_s)
@@ -156,6 +160,7 @@ class Policy:
 
     def after_full_pause(self) -> None:
         self._candidates, self._marking_s, self.next_kind = None, None, Kind.NORMAL
+        self._retains_old_region = False
         self._bytes_by_age = np.zeros(MAX_AGE + 1)
         self._humongous_after_bytes = self._heap.large_bytes
         self.capacity.after_whole_heap_trace(Occupancy.of(self._heap).total, 0)

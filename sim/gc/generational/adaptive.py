@@ -74,10 +74,13 @@ class AdaptiveSizes:
             return size_bytes
         return size_bytes * (1 - _SHRINKAGE * size_bytes / (self._eden_bytes + self._promotion_room_bytes))
 
-    def after_young(self, began_s: float, now_s: float, survived_bytes: float, overflowed: bool, threshold: int) -> int:
-        """Resizes the young generation, and returns the next tenuring threshold."""
+    def after_young(
+        self, began_s: float, now_s: float, kept_bytes: float, promoted_bytes: float, threshold: int
+    ) -> int:
+        """Resizes the young generation, and returns the next tenuring threshold. `kept_bytes` fill a survivor space."""
+        overflowed = kept_bytes >= 0.999 * self._spaces.survivor_bytes
         self._young.add(began_s, now_s)
-        self._survived_bytes.add(survived_bytes)
+        self._survived_bytes.add(kept_bytes + (promoted_bytes if overflowed else 0))
         if not self._gc.adaptive_size:
             return threshold
         survivor_bytes = float(self._spaces.survivor_bytes)
@@ -88,9 +91,11 @@ class AdaptiveSizes:
                 threshold = max(threshold - 1, min(threshold, 1))
             elif full_share > _TOLERANCE * young_share:
                 threshold = min(threshold + 1, given(self._gc.max_tenuring_threshold))
+        least_bytes = self._spaces.aligned_up(kept_bytes)  # from-space cannot shrink under its data
+        survivor_bytes = max(survivor_bytes, least_bytes)
         eden_bytes = self._adjusted(self._eden_bytes, self._young, self._full, self._young.pause_s.count // 8, now_s)
         self._eden_bytes = max(self._spaces.aligned(0), min(eden_bytes, self._young_limit_bytes - 2 * survivor_bytes))
-        self._spaces.resize_young(self._eden_bytes + 2 * survivor_bytes, survivor_bytes)
+        self._spaces.resize_young(max(self._eden_bytes + 2 * survivor_bytes, 3 * least_bytes), survivor_bytes)
         return threshold
 
     def after_full(self, began_s: float, now_s: float, live_bytes: float, promoted_bytes: float, sampled: bool) -> None:

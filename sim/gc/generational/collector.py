@@ -17,7 +17,7 @@ from sim.scenario.model import Scenario
 from sim.scenario.units import KB, MB
 
 ALLOCATION_FAILURE = "Allocation Failure"
-_SMALLEST_BUFFER_BYTES = 64 * KB  # assumed: with less room in eden than this, no thread can go on
+_SMALLEST_BUFFER_BYTES = 16 * KB  # assumed: with less room in eden than this, no thread can go on
 
 
 class GenerationalCollector(Collector):
@@ -86,6 +86,18 @@ class GenerationalCollector(Collector):
     def _eden_used_bytes(self) -> float:
         return self.vm.heap.eden_bytes + max(0.0, self.tenured_bytes - self.spaces.old_max_bytes)
 
+    @property
+    def overflows(self) -> bool:
+        return self.tenured_bytes > self.spaces.old_max_bytes
+
+    @property
+    def room_bytes(self) -> float:
+        """For small objects."""
+        return self.spaces.eden_bytes - self._eden_used_bytes
+
+    def holds_initial_data(self) -> bool:
+        return self.room_bytes >= 0
+
     def old_can_take_promotion(self, old_capacity_bytes: int) -> bool:
         young_bytes = self.vm.heap.eden_bytes + self.vm.heap.survivor_bytes
         return min(self.promoted_bytes.padded, young_bytes) < old_capacity_bytes - self.tenured_bytes
@@ -94,18 +106,22 @@ class GenerationalCollector(Collector):
         spaces = self.spaces
         spaces.resize_old(max(spaces.old_bytes, self.tenured_bytes))
         if self._eden_used_bytes > spaces.eden_bytes:
-            spaces.resize_young(spaces.young_max_bytes, spaces.survivor_bytes)
+            self.grow_young()
+
+    def grow_young(self) -> None:
+        """To its limit, for data that the old generation cannot hold."""
+        self.spaces.resize_young(self.spaces.young_max_bytes, self.spaces.survivor_bytes)
 
     def allowance(self) -> Allowance:
         self._cover_old()
-        small_bytes = self.spaces.eden_bytes - self._eden_used_bytes
+        small_bytes = self.room_bytes
         large_bytes = max(0.0, self.spaces.old_bytes - self.tenured_bytes)
         return Allowance(small_bytes, large_bytes, small_bytes + large_bytes)
 
     def _has_room(self, large_bytes: int) -> bool:
         if large_bytes:
             return self.tenured_bytes + large_bytes <= self.spaces.old_max_bytes
-        return self.spaces.eden_bytes - self._eden_used_bytes >= _SMALLEST_BUFFER_BYTES
+        return self.room_bytes >= _SMALLEST_BUFFER_BYTES
 
     def make_room(self, large_bytes: int) -> Steps[bool]:
         if large_bytes and self._has_room(large_bytes):
@@ -115,7 +131,7 @@ class GenerationalCollector(Collector):
     def _collect_for_allocation(self, large_bytes: int) -> Steps[bool]:
         yield from self.full_pause(ALLOCATION_FAILURE) if large_bytes else self.collect(ALLOCATION_FAILURE)
         if not self._has_room(large_bytes):
-            self.spaces.resize_young(self.spaces.young_max_bytes, self.spaces.survivor_bytes)
+            self.grow_young()
         if not self._has_room(large_bytes):
             clear_all_soft_references(self.vm)
             yield from self.full_pause(ALLOCATION_FAILURE, leave_dead_space=False)
@@ -140,7 +156,7 @@ class GenerationalCollector(Collector):
         old_room_bytes = max(0.0, spaces.old_max_bytes - self.tenured_bytes)
         order = Evacuation(threshold, spaces.survivor_bytes, spaces.survivor_bytes + old_room_bytes, old_room_bytes)
         result = vm.heap.evacuate(order)
-        failed = result.failed.objects > 0 or self.tenured_bytes > spaces.old_max_bytes
+        failed = result.failed.objects > 0 or self.overflows
         cards_s = before[2] / MB * costs.card_table_mb_s + result.cards * costs.card_scan_s
         copy_s = (
             self.copy_s(result.copied)
@@ -190,7 +206,11 @@ class GenerationalCollector(Collector):
         pause.close("Full", cause=cause, copied_bytes=round(result.moved.size_bytes), **self._spaces(before))
 
     def _occupancy(self) -> tuple[float, float, float]:
-        return self._eden_used_bytes, self.vm.heap.survivor_bytes, min(self.tenured_bytes, self.spaces.old_max_bytes)
+        """What eden cannot hold lies in a survivor space."""
+        spaces, young_bytes = self.spaces, self._eden_used_bytes + self.vm.heap.survivor_bytes
+        eden_bytes = min(self._eden_used_bytes, spaces.eden_bytes)
+        survivor_bytes = min(young_bytes - eden_bytes, spaces.survivor_bytes)
+        return eden_bytes, survivor_bytes, min(self.tenured_bytes, spaces.old_max_bytes)
 
     def _spaces(self, before: tuple[float, float, float]) -> dict[str, Space]:
         capacities = self.spaces.eden_bytes, self.spaces.survivor_bytes, self.spaces.old_bytes

@@ -51,11 +51,8 @@ class Parallel(GenerationalCollector):
         return [Phase("Marking Phase", mark_s), Phase("Compaction Phase", prices.compact_s(result))]
 
     def after_young(self, result: Evacuated, pause: OpenPause) -> None:
-        survived_bytes = self.vm.heap.survivor_bytes
-        overflowed = survived_bytes >= 0.999 * self.spaces.survivor_bytes
-        survived_bytes += result.promoted_bytes * overflowed
         self.tenuring_threshold = self._sizes.after_young(
-            pause.began_s, self.vm.env.now, survived_bytes, overflowed, self.tenuring_threshold
+            pause.began_s, self.vm.env.now, self.vm.heap.survivor_bytes, result.promoted_bytes, self.tenuring_threshold
         )
         self._futile_fulls = 0
 

@@ -29,6 +29,11 @@ class Serial(GenerationalCollector):
     def lay_out(scenario: Scenario) -> Spaces:
         return Spaces(scenario, young_per_survivor=given(scenario.gc.survivor_ratio) + 2)
 
+    @property
+    def room_bytes(self) -> float:
+        """DefNewGeneration::allocate_from_space: once live data spills into eden, a survivor space serves too."""
+        return super().room_bytes + (self.spaces.survivor_bytes if self.overflows else 0)
+
     def collect(self, cause: str) -> Steps[None]:
         spaces, before_25 = self.spaces, self.vm.scenario.jdk < 25
         self._old_before_pause_bytes = spaces.old_bytes
@@ -40,7 +45,7 @@ class Serial(GenerationalCollector):
             )
             if promoted_all and not (before_25 and old_is_short):
                 return
-        elif before_25:  # these find out only inside a young pause that it is unsafe
+        elif before_25 and not self.overflows:  # unless the last full one told them, they find out in a young pause
             pause = OpenPause(self)
             yield from pause.work(Phase("Prepare", self.vm.prices.costs.brief_pause_s))
             pause.close("Young", cause=cause)
@@ -78,5 +83,10 @@ class Serial(GenerationalCollector):
         young_bytes = (
             spaces.old_bytes / given(scenario.heap.new_ratio) + _YOUNG_BYTES_PER_THREAD * scenario.workload.threads
         )
-        young_bytes = min(max(young_bytes, spaces.young_min_bytes), spaces.young_max_bytes)
-        spaces.resize_young(young_bytes, young_bytes / (given(scenario.gc.survivor_ratio) + 2))
+        self._resize_young(min(max(young_bytes, spaces.young_min_bytes), spaces.young_max_bytes))
+
+    def grow_young(self) -> None:
+        self._resize_young(self.spaces.young_max_bytes)
+
+    def _resize_young(self, young_bytes: float) -> None:
+        self.spaces.resize_young(young_bytes, young_bytes / (given(self.vm.scenario.gc.survivor_ratio) + 2))

@@ -33,6 +33,9 @@ class Spaces:
     def aligned(self, size_bytes: float) -> int:
         return max(1, int(size_bytes // self._alignment_bytes)) * self._alignment_bytes
 
+    def aligned_up(self, size_bytes: float) -> int:
+        return self.aligned(size_bytes + self._alignment_bytes - 1)
+
     def resize_young(self, young_bytes: float, survivor_bytes: float) -> None:
         """Within the generation's limits. Eden takes what the survivor spaces leave."""
         young_bytes = min(max(self.aligned(young_bytes), self.young_min_bytes), self.young_max_bytes)
@@ -40,5 +43,4 @@ class Spaces:
         self.eden_bytes = young_bytes - 2 * self.survivor_bytes
 
     def resize_old(self, wanted_bytes: float) -> None:
-        rounded_up_bytes = self.aligned(wanted_bytes + self._alignment_bytes - 1)
-        self.old_bytes = min(max(rounded_up_bytes, self.old_min_bytes), self.old_max_bytes)
+        self.old_bytes = min(max(self.aligned_up(wanted_bytes), self.old_min_bytes), self.old_max_bytes)

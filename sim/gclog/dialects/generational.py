@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from typing import Any
 
 from sim.events import Event, JvmExited, JvmStarted, Pause, Space
 from sim.gclog.dialects import common, g1
@@ -11,7 +12,7 @@ from sim.gclog.lines import MS
 from sim.gclog.quick import new_pause, new_space
 from sim.gclog.reading import Reading
 from sim.gclog.rules import Rules
-from sim.scenario.units import KB
+from sim.scenario.units import KB, MB
 
 RULES = Rules()
 _CHANGE = r"(\d+)K[^-]*+->(\d+)K\((\d+)K\)"
@@ -27,7 +28,7 @@ def _pause(reading: Reading, found: re.Match[str]) -> Iterable[Event] | None:
     """Any pause whose title does not name its collector."""
     if reading.facts.get("collector") == "g1":
         return g1.read_pause(reading, found)
-    pause = new_pause(**pause_fields(reading, found))
+    pause = new_pause(**_in_kilobytes(pause_fields(reading, found)))
     if pause.cause == "Ergonomics":
         reading.facts.setdefault("collector", "parallel")
     inner = reading.records[-1] if reading.records else None
@@ -35,6 +36,18 @@ def _pause(reading: Reading, found: re.Match[str]) -> Iterable[Event] | None:
         reading.records.pop()
         return _unnested(pause, inner)
     return (pause,)
+
+
+def _in_kilobytes(fields: dict[str, Any]) -> dict[str, Any]:
+    """The title has whole megabytes, which hide what little a thrashing JVM allocates. The spaces tell more."""
+    eden, survivor, old = fields.get("eden"), fields.get("survivor"), fields.get("old")
+    if eden and survivor and old and "heap_before_bytes" in fields:
+        before_bytes = eden.before_bytes + survivor.before_bytes + old.before_bytes
+        after_bytes = eden.after_bytes + survivor.after_bytes + old.after_bytes
+        if 0 <= before_bytes - fields["heap_before_bytes"] < MB and 0 <= after_bytes - fields["heap_after_bytes"] < MB:
+            fields["heap_before_bytes"], fields["heap_after_bytes"] = before_bytes, after_bytes
+            fields["heap_capacity_bytes"] = max(fields["heap_capacity_bytes"], after_bytes)
+    return fields
 
 
 def _unnested(young: Pause, full: Pause) -> Iterator[Pause]:
@@ -75,6 +88,11 @@ def _cms(reading: Reading, found: re.Match[str]) -> None:
 RULES.phase("Marking Summary Compaction", rf"(\w+ Phase) {MS}")
 
 
+def _capacity_before_bytes(was: Space, now: Space) -> int:
+    """That after the last pause, unless the space has grown since to take what it holds."""
+    return (was if now.before_bytes <= (was.capacity_bytes or 0) else now).capacity_bytes or 0
+
+
 class Writer(common.Writer):
     def __init__(self, started: JvmStarted) -> None:
         super().__init__(started)
@@ -90,7 +108,7 @@ class Writer(common.Writer):
             yield from self.full_phase_lines(pause, numbered=self._is_serial)
         spaces = (pause.eden, pause.survivor, pause.old)
         eden, survivor, old = (
-            (now.before_bytes, was.capacity_bytes or 0, now.after_bytes, now.capacity_bytes or 0)
+            (now.before_bytes, _capacity_before_bytes(was, now), now.after_bytes, now.capacity_bytes or 0)
             for was, now in zip(self._last or spaces, spaces, strict=True)
         )
         self._last = spaces

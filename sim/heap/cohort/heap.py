@@ -135,6 +135,8 @@ class CohortHeap:
         died_in_eden = allocated_bytes - eden.live_by_class()
         if self.soft:
             self._held.clear_soft(self._old.regions, [self._young.regions, eden], self._old.find(order.old_regions)[0])
+        if not order.fills_last_region:
+            self._old.close()
         old = self._old.take(order.old_regions)
         old.age[:] = MAX_AGE + 1
         sources = old + self._young.take_all() + eden

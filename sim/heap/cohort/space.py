@@ -14,11 +14,18 @@ class RegionSpace:
         self.used_bytes = 0.0
         self._region_bytes = region_bytes
         self._next_id = 0
+        self._closed_below_id = 0
 
     @property
     def room_in_last_bytes(self) -> float:
-        room_bytes = self._region_bytes - self.regions.used.item(-1) if len(self.regions) else 0.0
+        if not len(self.regions) or self.regions.ids.item(-1) < self._closed_below_id:
+            return 0.0
+        room_bytes = self._region_bytes - self.regions.used.item(-1)
         return room_bytes if room_bytes >= 1 else 0.0
+
+    def close(self) -> None:
+        """Write no more copies into the present regions."""
+        self._closed_below_id = self._next_id
 
     def adopt(self, regions: Regions) -> None:
         """Take regions over as they are. Ids only rise, so a space is sorted by them."""

@@ -20,6 +20,8 @@ class Evacuator:
         if len(order.old_regions):
             self._collected |= (table.space == Space.OLD) & memory.old.holds(order.old_regions, table.position)
         memory.old.close(order.old_regions)
+        if not order.fills_last_region:
+            memory.old.close(memory.old.ids[-1:])
 
     def run(self) -> Evacuated:
         memory, table, collected = self._memory, self._table, self._collected

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from sim.events import JvmExited, JvmStarted
+from sim.events import JvmStarted
 from sim.report.findings.finding import Remedy, round_size
 from sim.report.quantities import size
 from sim.report.subject import Subject
@@ -16,7 +16,7 @@ def larger_heap(subject: Subject, reason: str, times: int = 2) -> Remedy:
     """A multiple of the heap, or of what did not fit in it."""
     if not subject.heap_bytes:
         return Remedy(f"Raise -Xmx, which this log does not tell. {reason}")
-    wanted_bytes = times * max([subject.heap_bytes, *(each.heap_used_bytes or 0 for each in subject.of(JvmExited))])
+    wanted_bytes = times * max(subject.heap_bytes, float(subject.summary.figures.get("initial_data_mb", 0)) * MB)
     if subject.summary.collector != "zgc" and 1.25 * subject.heap_bytes <= _COMPRESSED_BYTES < wanted_bytes < 48 * GB:
         wanted_bytes = _COMPRESSED_BYTES
     settings = room_for(subject, wanted_bytes)
