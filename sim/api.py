@@ -14,7 +14,7 @@ from sim.experiment.sweep import SweepRow, open_workers, run_plan
 from sim.experiment.sweep_plan import plan_sweep
 from sim.experiment.sweeping.folder import claim_sweep_folder
 from sim.fit.hints import LogHints
-from sim.gclog.reader import read_log, summarise_log
+from sim.gclog.reader import read_log, summarise_files
 from sim.scenario.draft import Draft
 from sim.scenario.load import read_scenario
 from sim.scenario.model import Scenario
@@ -74,10 +74,10 @@ def run_sweep(
 
 
 def inspect_log(*paths: FilePath) -> Summary:
-    """Summarise a real or simulated GC log, in one file or several."""
-    log = read_log([Path(path) for path in paths])
-    _warn(log.warnings)
-    return summarise_log(log)
+    """Summarise a real or simulated GC log, in one file or several. A leak or a soft cache is among its `figures`."""
+    summary, messages = summarise_files([Path(path) for path in paths])
+    _warn(messages)
+    return summary
 
 
 def fit_log(*paths: FilePath, hints: LogHints | None = None) -> "Fit":

@@ -7,7 +7,7 @@ import pytest
 import sim
 from sim.report.findings.diagnosis import diagnose
 from sim.report.findings.sizes import larger_heap
-from sim.report.subject import Subject, group_by_kind, open_log
+from sim.report.subject import open_log, run_subject
 from tests.support import mostly_garbage, recording, scenario
 
 CHURNING = {
@@ -105,7 +105,7 @@ FAULTS = [
 def examine(settings, remedy=None):
     loaded, events = scenario(remedy.flags if remedy else "", **settings | (remedy.settings if remedy else {})), []
     summary = sim.run_scenario(loaded, on_event=events.append)
-    subject = Subject("run", summary, group_by_kind(events), loaded)
+    subject = run_subject(loaded, summary, events)
     return subject, {finding.title: finding for finding in diagnose(subject)}
 
 

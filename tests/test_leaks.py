@@ -1,23 +1,32 @@
 """Leaks and soft caches are found in what the simulator makes of known programs, and in no recording."""
 
+import json
 import math
+import re
+from pathlib import Path
 
 import pytest
 
+import sim
 from sim.events import Pause
 from sim.gclog.reader import read_log
 from sim.leaks import find_leak, find_soft_cache
 from sim.leaks.floors import Floors
+from sim.leaks.live_data import live_data_of
+from sim.report.findings.diagnosis import diagnose
+from sim.report.subject import open_run
 from sim.scenario.units import MB
-from tests.support import ROOT, mostly_garbage, recording, run
+from tests.support import ROOT, jvmsim, mostly_garbage, recording, run, scenario
 
 HEAP_BYTES = 256 * MB
+LEAK_LOG = ROOT / "tests" / "logs" / "leak-oom.log.gz"
+CLEARED_AT_LIMIT = {"duration": "60s", "workload__soft": {"fill_rate": "12m/s"}, "gc__soft_ref_ms_per_mb": 100_000}
 COLLECTORS = ["g1", "parallel", "serial", "zgc", "shenandoah"]
 
 
-def service(collector="g1", retained=(), **settings):
+def program(collector="g1", retained=()):
     """Five minutes in which the old generation is collected now and then. `retained` is in seconds and MB."""
-    base = {
+    return {
         "duration": "300s",
         "gc__collector": collector,
         "heap__max": "256m",
@@ -27,7 +36,10 @@ def service(collector="g1", retained=(), **settings):
         "workload__lifetimes": mostly_garbage({"share": 0.12, "mean": "8s"}),
         "workload__retained": [{"at": f"{at_s}s", "size": f"{mb:.0f}m"} for at_s, mb in retained],
     }
-    return run(**base | settings).events
+
+
+def service(collector="g1", retained=(), **settings):
+    return run(**program(collector, retained) | settings).events
 
 
 @pytest.mark.parametrize("collector", COLLECTORS)
@@ -76,7 +88,7 @@ def test_an_old_generation_that_was_never_collected_shows_no_leak():
 
 
 def test_a_real_leak_is_not_diluted_by_its_thrashing_end_nor_hidden_by_its_death():
-    events = read_log([ROOT / "tests" / "logs" / "leak-oom.log.gz"]).stretches[0]
+    events = read_log([LEAK_LOG]).stretches[0]
     leak = find_leak(events, HEAP_BYTES)
     assert leak.bytes_per_s / MB == pytest.approx(2, rel=0.2)
     assert (leak.time_left_s, round(leak.held_bytes / MB, -1)) == (0, 250)
@@ -84,7 +96,7 @@ def test_a_real_leak_is_not_diluted_by_its_thrashing_end_nor_hidden_by_its_death
 
 
 def test_a_cache_that_is_cleared_as_a_last_resort_is_no_leak():
-    events = service(duration="60s", workload__soft={"fill_rate": "12m/s"}, flags="-XX:SoftRefLRUPolicyMSPerMB=100000")
+    events = service(**CLEARED_AT_LIMIT)
     cache = find_soft_cache(events, HEAP_BYTES)
     assert (cache.cleared_by, find_leak(events, HEAP_BYTES)) == ("last_resort", None)
     assert cache.fill_bytes_per_s / MB == pytest.approx(12, rel=0.25)
@@ -124,3 +136,38 @@ def test_a_long_log_is_thinned_and_keeps_its_trend():
 
     assert len(Floors.of(fulls()).series) < 5000
     assert find_leak(fulls(), HEAP_BYTES).bytes_per_s == pytest.approx(204.8, rel=0.02)
+
+
+def test_inspect_names_a_leak_with_its_rate_and_the_time_left():
+    sim.run_scenario(scenario(**program("serial", [(0, 0), (300, 60)])), out="run")
+    summary, told = sim.inspect_log("run/gc.log"), json.loads(jvmsim("inspect", "run/gc.log", "--json").out)
+    assert told == summary.as_dict()
+    assert told["leak_mb_per_s"] == pytest.approx(0.2, rel=0.25)
+    assert told["leak_time_left_s"] == pytest.approx((256 - told["leak_held_mb"]) / told["leak_mb_per_s"], rel=1e-3)
+    screen = " ".join(jvmsim("inspect", "run/gc.log").out.split())
+    assert re.search(r"Leak Live data grows by 0\.\d+ MB/s .* full within [\d.]+ min", screen)
+    assert "leak" not in sim.inspect_log(recording("cache-jdk21-serial-192m-base")).as_dict()
+
+
+def test_inspect_and_report_name_a_soft_cache():
+    sim.run_scenario(scenario(**program() | CLEARED_AT_LIMIT), out="run")
+    assert "Soft cache" in jvmsim("inspect", "run/gc.log").out
+    assert sim.inspect_log("run/gc.log").figures["soft_cache_fill_mb_per_s"] == pytest.approx(12, rel=0.25)
+    assert diagnose(open_run(Path("run")))[0].title == "A soft cache fills the heap"
+
+
+def test_a_report_gives_the_leak_first_and_says_that_a_larger_heap_only_postpones_it():
+    shown = " ".join(jvmsim("report", LEAK_LOG).out.split())
+    assert re.match(r"Live data keeps growing\. A leak.* by [12]\.\d MB/s", shown)
+    assert re.search(r"Try -Xmx512m With the leak, that only postpones the trouble, by about 2\.\d min", shown)
+
+
+def test_a_leak_outlasts_a_missing_file_but_not_a_restart():
+    events = service("serial", [(0, 0), (300, 60)])
+    whole = live_data_of([events], None)
+    early, late = [each for each in events if each.time_s < 140], [each for each in events if each.time_s > 160]
+    assert live_data_of([early, late], None).leak.bytes_per_s == pytest.approx(whole.leak.bytes_per_s, rel=0.1)
+    restarted = live_data_of([events, events[:20]], None)
+    assert restarted.leak == whole.leak
+    assert "before a restart" in restarted.figures["leak"]
+    assert "restart" not in whole.figures["leak"]

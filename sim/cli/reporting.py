@@ -91,8 +91,10 @@ def _distinct_names(paths: list[Path]) -> list[str]:
 def _in_brief(page: Page) -> str:
     """Each setting on a line of its own, ready to copy, under the findings that it is for."""
     lines = []
-    for setting, findings in groupby(page.findings, lambda finding: finding.remedy and finding.remedy.written):
-        lines += [f"{finding.title}." for finding in findings]
+    for setting, group in groupby(page.findings, lambda finding: finding.remedy and finding.remedy.written):
+        findings = list(group)
+        lines += [f"{each.title}. {each.evidence}" if each.is_cause else f"{each.title}." for each in findings]
         if setting:
             lines.append(f"  Try {setting}")
+            lines += {f"  {each.remedy.caveat}" for each in findings if each.remedy and each.remedy.caveat}
     return "\n".join(lines)

@@ -15,6 +15,7 @@ from sim.gclog.packed import PackedEvents
 from sim.gclog.reading import Stretch
 from sim.gclog.records import read_records
 from sim.gclog.text import name_of
+from sim.leaks.live_data import LiveDataWatch
 from sim.scenario.units import MB
 from sim.summary import Summary
 from sim.tally import Tally
@@ -129,13 +130,15 @@ def summarise_log(log: GcLog) -> Summary:
 
 @_without_cycle_collection()
 def summarise_files(paths: Sequence[Path]) -> tuple[Summary, list[str]]:
-    """As `summarise_log(read_log(paths))` and its warnings, without keeping the events."""
-    tally, about, warnings = Tally(), [], list[str]()
+    """As `summarise_log(read_log(paths))` with any leak or soft cache, and the warnings. It keeps no events."""
+    tally, watch, about, warnings = Tally(), LiveDataWatch(), [], list[str]()
     for stretch, events in _stretches(paths, warnings):
         about.append(stretch)
-        _add_stretch(tally, events)
+        _add_stretch(tally, watch.follow(events))
     headers, has_times = [each.header for each in about], all(each.has_times for each in about)
-    return _summary(tally, name_of(paths[0]), headers, has_times), warnings
+    summary = _summary(tally, name_of(paths[0]), headers, has_times)
+    found = watch.conclude(headers[-1].heap_max_bytes).figures if has_times else {}
+    return replace(summary, figures={**summary.figures, **found}), warnings
 
 
 def _add_stretch(tally: Tally, events: Iterable[Event]) -> None:

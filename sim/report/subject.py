@@ -13,6 +13,7 @@ from sim.experiment.run import EVENTS, GC_LOG, SCENARIO, SUMMARY
 from sim.experiment.stored_run import read_events, read_summary
 from sim.gclog.reader import GcLog, read_log, summarise_log
 from sim.gclog.text import name_of
+from sim.leaks.live_data import LiveData, live_data_of
 from sim.scenario.load import read_scenario, resolve_draft
 from sim.scenario.model import Scenario
 from sim.scenario.units import MB
@@ -27,6 +28,7 @@ _DRAWN = (
     events.CycleEnded,
     events.Traced,
     events.Stall,
+    events.OutOfMemory,
     events.Paced,
     events.Compilation,
     events.CodeCacheFull,
@@ -47,6 +49,7 @@ class Subject:
     breaks_s: list[float] = field(default_factory=list)
     """Where a log goes on after a restart or a missing file."""
     warnings: list[str] = field(default_factory=list)
+    live_data: LiveData = field(default_factory=LiveData)
 
     def of(self, kind: type[Kind]) -> list[Kind]:
         return cast(list[Kind], self.by_kind.get(kind, []))
@@ -69,7 +72,8 @@ class Subject:
         """The heap's limit, or the most that a log without a header shows of it."""
         if self.summary.heap_max_mb:
             return round(self.summary.heap_max_mb * MB)
-        return max((pause.heap_capacity_bytes or 0 for pause in self.of(events.Pause)), default=0) or None
+        sized: list[events.Pause | events.CycleEnded] = [*self.of(events.Pause), *self.of(events.CycleEnded)]
+        return max((each.heap_capacity_bytes or 0 for each in sized), default=0) or None
 
 
 def group_by_kind(happened: Iterable[Event]) -> dict[type[Event], list[Event]]:
@@ -89,14 +93,21 @@ def open_run(folder: Path) -> Subject:
         raise InputError(f"{folder / EVENTS}: is cut short; it does not reach the end of the run")
     if summary.pacing_ms and scenario.events != "all":  # then only the GC log has the pacing
         happened += [event for event in read_log([folder / GC_LOG]).stretches[0] if isinstance(event, events.Paced)]
-    return Subject(scenario.name, summary, group_by_kind(happened), scenario)
+    return run_subject(scenario, summary, sorted(happened, key=lambda event: event.time_s))
+
+
+def run_subject(scenario: Scenario, summary: Summary, happened: Sequence[Event]) -> Subject:
+    live_data = live_data_of([happened], scenario.heap.max_bytes)
+    return Subject(scenario.name, summary, group_by_kind(happened), scenario, live_data=live_data)
 
 
 def open_log(paths: Sequence[Path]) -> Subject:
     log, breaks_s = read_log(paths), list[float]()
     by_kind = group_by_kind(_end_to_end(log, breaks_s) if log.has_times else _numbered(log))
     name = (Path(name_of(paths[0])).name or str(paths[0])) + (f" and {len(paths) - 1} more" if len(paths) > 1 else "")
-    return Subject(name, summarise_log(log), by_kind, None, log.has_times, breaks_s, log.warnings)
+    summary = summarise_log(log)
+    live_data = live_data_of(log.stretches if log.has_times else [], summary.heap_max_mb and summary.heap_max_mb * MB)
+    return Subject(name, summary, by_kind, None, log.has_times, breaks_s, log.warnings, live_data)
 
 
 def _end_to_end(log: GcLog, breaks_s: list[float]) -> Iterator[Event]:

@@ -82,6 +82,10 @@ def log_rows(summary: Summary) -> Iterable[tuple[str, str]]:
         yield "Heap in use", f"peak {size(summary.heap_peak_mb)}{after}"
     if summary.allocation_mb_per_s:
         yield "Allocation", f"{size(summary.allocation_mb_per_s)}/s"
+    if leak := summary.figures.get("leak"):
+        yield "Leak", f"{leak} A cache that has yet to reach its bound looks the same."
+    if cache := summary.figures.get("soft_cache"):
+        yield "Soft cache", str(cache)
 
 
 def run_rows(summary: Summary, has_requests: bool = True) -> Iterable[tuple[str, str]]:

@@ -1,17 +1,22 @@
 """Every check of a run or a log."""
 
-from sim.report.findings import heap, pauses, process
+from sim.report.findings import heap, live_data, pauses, process
 from sim.report.findings.finding import Finding
 from sim.report.findings.promotion import premature_promotion
 from sim.report.subject import Subject
 
 _OF_RUNS = (process.ending, process.falling_behind, process.full_code_cache, process.throttling)
 _OF_BOTH = (
+    live_data.leak,
+    live_data.soft_cache,
+    live_data.surge,
+    live_data.logged_errors,
+    live_data.thrashing,
     heap.full_collections,
     heap.evacuation_failures,
     heap.stalls,
     heap.busy_cycles,
-    heap.growing_live_data,
+    heap.pinned_regions,
     pauses.costly_pauses,
     pauses.starved_pauses,
     premature_promotion,

@@ -16,6 +16,8 @@ class Remedy:
     flags: str = ""
     settings: Mapping[str, object] = field(default_factory=dict)
     """By dotted key, for what is not a JVM flag."""
+    caveat: str = ""
+    """What must be said wherever the setting is shown."""
 
     @property
     def written(self) -> str:
@@ -28,11 +30,13 @@ class Finding:
     title: str
     evidence: str
     remedy: Remedy | None = None
+    is_cause: bool = False
+    """It explains other findings, so it comes before them, and the terminal shows its evidence."""
 
     @property
     def rank(self) -> int:
         """The graver, the lower."""
-        return get_args(Level).index(self.level)
+        return 2 * get_args(Level).index(self.level) + (not self.is_cause)
 
 
 def round_size(size_bytes: float) -> str:

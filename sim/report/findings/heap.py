@@ -1,13 +1,12 @@
 """Findings of a heap that is too small for the work, or is used badly. Runs and logs show them alike."""
 
 from collections.abc import Iterator
-from itertools import pairwise
 
-from sim.events import CycleEnded, JvmStarted, Pause, Stall, Traced
+from sim.events import CycleEnded, JvmStarted, Pause, Stall
 from sim.report.charts.pauses import percent_held
 from sim.report.charts.thinning import floats
 from sim.report.findings.finding import Finding, Remedy, counted, round_size
-from sim.report.findings.pauses import ASKED_FOR, EXPLICIT, LONG_PAUSE_MS, lengths, percent_of_time
+from sim.report.findings.pauses import ASKED_FOR, EXPLICIT, LONG_PAUSE_MS, is_starved, lengths, percent_of_time
 from sim.report.findings.sizes import larger_heap, room_for_cycles
 from sim.report.quantities import cores, size, span
 from sim.report.subject import Subject
@@ -31,7 +30,8 @@ def full_collections(subject: Subject) -> Iterator[Finding]:
     # Serial and Parallel have no other way to clean the old generation.
     is_routine = subject.summary.collector in ("serial", "parallel", None)
     if forced := [p for p in fulls if not (p.cause or "").startswith(("Metadata", *ASKED_FOR))]:
-        percent = percent_of_time(subject, sum(pause.duration_s for pause in forced) * 1e3)
+        own_ms = [1e3 * (pause.cpu_s or 0 if is_starved(pause) else pause.duration_s) for pause in forced]
+        percent = percent_of_time(subject, sum(own_ms))
         evidence = f"The heap filled, and {counted(len(forced), 'full collection')} stopped the application. "
         evidence += lengths(subject, forced)
         if not is_routine or percent > _COSTLY_FULL_PERCENT:
@@ -41,7 +41,7 @@ def full_collections(subject: Subject) -> Iterator[Finding]:
             yield Finding(
                 "warning" if is_routine else "serious", "Full collections", evidence, larger_heap(subject, reason)
             )
-        elif max(pause.duration_s for pause in forced) * 1e3 > LONG_PAUSE_MS:
+        elif max(own_ms) > LONG_PAUSE_MS:
             remedy = Remedy("G1 cleans the old generation in short steps.", "-XX:+UseG1GC")
             yield Finding("warning", "Long full collections", evidence, remedy)
     if called := [pause for pause in fulls if pause.cause == EXPLICIT]:
@@ -118,20 +118,11 @@ def humongous_objects(subject: Subject) -> Iterator[Finding]:
         yield Finding("warning", "Humongous objects cause collections", evidence, remedy)
 
 
-def growing_live_data(subject: Subject) -> Iterator[Finding]:
-    """Only a collection of the old generation shows what lives. A program's start is not a leak, so it is left out."""
-    left = [(p.time_s, p.heap_after_bytes or 0) for p in subject.of(Pause) if p.name in ("Full", "Young (Mixed)")]
-    left += [(each.time_s, each.live_bytes) for each in subject.of(Traced) if each.generation != "young"]
-    fifth_s = (subject.end_s - subject.start_s) / 5
-    starts_s = [subject.start_s + index * fifth_s for index in range(1, 5)]
-    floors = [
-        min((kept for time_s, kept in left if 0 < time_s - start_s <= fifth_s), default=0) for start_s in starts_s
-    ]
-    least_rise_bytes = (subject.heap_bytes or 0) / 50
-    if all(floors) and least_rise_bytes and all(b - a > least_rise_bytes for a, b in pairwise(floors)):
-        steps = ", ".join(size(floor / MB) for floor in floors)
-        evidence = (
-            f"The least that collections left in the heap rose in each fifth of the time after the first: {steps}."
-        )
-        remedy = Remedy("If this is a leak, no flag mends it. Compare two class histograms (jmap -histo:live).")
-        yield Finding("warning", "Live data keeps growing", evidence, remedy)
+def pinned_regions(subject: Subject) -> Iterator[Finding]:
+    if pinned := [pause for pause in subject.of(Pause) if pause.pinned and not pause.evacuation_failed]:
+        evidence = f"In {counted(len(pinned), 'pause')}, G1 left regions in place because native code held objects in "
+        evidence += "them. The log calls that an evacuation failure, but room was not short"
+        if subject.heap_bytes and (peak_bytes := max(pause.heap_before_bytes or 0 for pause in pinned)):
+            evidence += f": the heap was at most {peak_bytes / subject.heap_bytes:.0%} full"
+        remedy = Remedy("No heap size changes this. Look for long JNI critical sections, as in compression libraries.")
+        yield Finding("note", "Pinned objects stayed in place", f"{evidence}.", remedy, is_cause=True)

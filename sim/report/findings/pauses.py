@@ -11,6 +11,7 @@ from sim.report.subject import Subject
 EXPLICIT = "System.gc()"
 ASKED_FOR = (EXPLICIT, "Heap Dump", "Heap Inspection", "Diagnostic Command", "JvmtiEnv")
 """How the causes begin that say nothing of the heap's size."""
+_HOLDING = ("Heap Dump", "Heap Inspection")
 LONG_PAUSE_MS = 1000
 _COSTLY_PERCENT = 10
 
@@ -29,12 +30,14 @@ def percent_of_time(subject: Subject, milliseconds: float) -> float:
 
 
 def costly_pauses(subject: Subject) -> Iterator[Finding]:
-    own = [pause for pause in subject.of(Pause) if not (pause.cause or "").startswith(ASKED_FOR)]
+    own = [
+        pause for pause in subject.of(Pause) if not (pause.cause or "").startswith(ASKED_FOR) and not is_starved(pause)
+    ]
     if len(own) >= 10 and (percent := percent_of_time(subject, sum(p.duration_s for p in own) * 1e3)) > _COSTLY_PERCENT:
         evidence = f"{counted(len(own), 'pause')} stopped the application for {percent:.0f}% of the time."
         remedy = larger_heap(subject, "Collections then come less often, and more objects die between them.")
         yield Finding("warning", "Pauses take much of the time", evidence, remedy)
-    young = (pause for pause in own if pause.name.startswith("Young") and not _is_starved(pause))
+    young = (pause for pause in own if pause.name.startswith("Young"))
     if long := [pause for pause in young if pause.duration_s * 1e3 > LONG_PAUSE_MS]:
         evidence = f"{counted(len(long), 'young collection')} took over a second. {lengths(subject, long)}"
         flags = "-XX:+UseZGC" + " -XX:+ZGenerational" * (subject.summary.jdk == 21)
@@ -43,14 +46,22 @@ def costly_pauses(subject: Subject) -> Iterator[Finding]:
         yield Finding("warning", "Long pauses", evidence, remedy)
 
 
-def _is_starved(pause: Pause) -> bool:
-    """A log rounds CPU time to 10 ms, so a short pause tells nothing."""
-    return pause.duration_s >= 0.1 and pause.cpu_s is not None and pause.cpu_s < pause.duration_s / 2
+def is_starved(pause: Pause) -> bool:
+    """A log rounds CPU time to 10 ms, so a short pause tells nothing. A heap dump waits for its file by design."""
+    has_waited = pause.duration_s >= 0.1 and pause.cpu_s is not None and pause.cpu_s < pause.duration_s / 2
+    return has_waited and not (pause.cause or "").startswith(_HOLDING)
 
 
 def starved_pauses(subject: Subject) -> Iterator[Finding]:
-    """What a log shows of throttling."""
-    if not subject.scenario and (starved := list(filter(_is_starved, subject.of(Pause)))):
+    """The machine's interference. Of a run's own CPU quota, there is a finding that knows more."""
+    if subject.scenario and not subject.scenario.platform.interference:
+        return
+    if starved := list(filter(is_starved, subject.of(Pause))):
+        longest = max(starved, key=lambda pause: pause.duration_s)
         evidence = f"In {counted(len(starved), 'pause')} the collector got less than half of one core. "
-        remedy = Remedy("Look for a container's CPU limit, busy neighbours, swapping, or a slow disk under the log.")
-        yield Finding("warning", "Pauses waited for the machine", evidence + lengths(subject, starved), remedy)
+        evidence += f"{lengths(subject, starved)} That one used {span((longest.cpu_s or 0) * 1e3)} of CPU."
+        remedy = Remedy(
+            "No heap size cures this. Look for a container's CPU limit, busy neighbours, swapping, or a slow disk "
+            "under the log."
+        )
+        yield Finding("warning", "Pauses waited for the machine", evidence, remedy, is_cause=True)

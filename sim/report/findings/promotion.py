@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from sim.events import Pause
 from sim.report.findings.finding import Finding, Remedy, round_size
-from sim.report.findings.sizes import room_for
+from sim.report.findings.sizes import postponement, room_for
 from sim.report.quantities import size
 from sim.report.subject import Subject
 from sim.scenario.units import MB
@@ -18,7 +18,7 @@ _CROWDED = 0.5  # beyond this share of the survivor space, HotSpot promotes obje
 def premature_promotion(subject: Subject) -> Iterator[Finding]:
     pauses, old_growth_bytes = _until_old_was_last_cleaned(subject.of(Pause))
     spaces = [(p.eden, p.survivor, p.old) for p in pauses if _is_plain_young(p) and p.eden and p.survivor and p.old]
-    if len(spaces) < _LEAST_PAUSES or not subject.heap_bytes:
+    if len(spaces) < _LEAST_PAUSES or not subject.heap_bytes or subject.live_data.soft_cache:
         return
     allocated_bytes = sum(eden.before_bytes for eden, _, _ in spaces)
     promoted_bytes = sum(max(0, old.after_bytes - old.before_bytes) for _, _, old in spaces)
@@ -40,9 +40,8 @@ def premature_promotion(subject: Subject) -> Iterator[Finding]:
     heap_bytes = subject.heap_bytes + young_bytes
     flags = f"-Xmx{round_size(heap_bytes)} -Xmn{round_size(young_bytes)} -XX:SurvivorRatio=3"
     reason = "With a larger young generation and survivor space, more objects die young."
-    yield Finding(
-        "warning", "Objects are promoted too early", evidence, Remedy(reason, flags, room_for(subject, heap_bytes))
-    )
+    remedy = Remedy(reason, flags, room_for(subject, heap_bytes), postponement(subject, heap_bytes))
+    yield Finding("warning", "Objects are promoted too early", evidence, remedy)
 
 
 def _until_old_was_last_cleaned(pauses: list[Pause]) -> tuple[list[Pause], int]:

@@ -1,0 +1,60 @@
+"""Stretches of a log in which the live data was far too much for the heap."""
+
+from dataclasses import dataclass
+from itertools import groupby, pairwise
+
+from sim.leaks.floors import Floor
+
+_BLOCKED_SHARE, _LEAST_COLLECTIONS, _LEAST_S = 0.5, 4, 1
+_SURGE_SHARE_OF_HEAP = 0.25
+
+
+@dataclass(frozen=True)
+class Thrashing:
+    start_s: float
+    end_s: float
+    blocked_share: float
+    held_bytes: int
+    """The most that a collection left meanwhile."""
+
+
+@dataclass(frozen=True)
+class Surge:
+    start_s: float
+    end_s: float
+    """The old collections before and after it."""
+    peak_bytes: int
+    usual_bytes: int
+
+
+def longest_thrashing(series: list[Floor], heap_bytes: float) -> Thrashing | None:
+    """One old collection follows another in a crowded heap, and the application hardly runs between them."""
+
+    def is_blocked(pair: tuple[Floor, Floor]) -> bool:
+        earlier, later = pair
+        return later.blocked_s - earlier.blocked_s >= _BLOCKED_SHARE * (later.time_s - earlier.time_s)
+
+    longest = None
+    pairs = pairwise(floor for floor in series if floor.evidence != "bound")
+    for run in (list(group) for blocked, group in groupby(pairs, is_blocked) if blocked):
+        first, last, held_bytes = run[0][0], run[-1][1], max(later.held_bytes for _, later in run)
+        length_s, least_s = last.time_s - first.time_s, longest.end_s - longest.start_s if longest else _LEAST_S
+        if len(run) >= _LEAST_COLLECTIONS and length_s > least_s and held_bytes > heap_bytes / 2:
+            share = min(1, (last.blocked_s - first.blocked_s) / length_s)
+            longest = Thrashing(first.time_s, last.time_s, share, held_bytes)
+    return longest
+
+
+def highest_surge(series: list[Floor], heap_bytes: float) -> Surge | None:
+    """Live data that came and went. Markings leave garbage behind, so each kind of evidence is set against its own."""
+    for evidence in ("exact", "marked"):
+        floors = [floor for floor in series if floor.evidence == evidence]
+        peak = max(floors, key=lambda floor: floor.held_bytes, default=None)
+        if not peak or not (later := [floor for floor in floors if floor.time_s > peak.time_s]):
+            continue
+        usual_bytes = min(floor.held_bytes for floor in later)
+        low = [floor.time_s for floor in series if floor.held_bytes < (2 * usual_bytes + peak.held_bytes) / 3]
+        start_s = max((time_s for time_s in low if time_s < peak.time_s), default=None)
+        if peak.held_bytes - usual_bytes > _SURGE_SHARE_OF_HEAP * heap_bytes and start_s is not None:
+            return Surge(start_s, min(time_s for time_s in low if time_s > peak.time_s), peak.held_bytes, usual_bytes)
+    return None
