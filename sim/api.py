@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sim.events import Listener
-from sim.experiment.folders import claim_folder
 from sim.experiment.run import run_into
+from sim.experiment.store import claim_folder
+from sim.experiment.store.files import RUN_FILES
+from sim.experiment.store.inputs import read_from, sources_of
 from sim.experiment.sweep import SweepRow, open_workers, run_plan
 from sim.experiment.sweep_plan import plan_sweep
 from sim.experiment.sweeping.folder import claim_sweep_folder
@@ -40,7 +42,7 @@ def load_scenario(
     draft = Draft("scenario", dict(source)) if isinstance(source, Mapping) else read_scenario(Path(source))
     resolved = build_runnable(draft, settings, flags)
     _warn(resolved.warnings)
-    return resolved.scenario
+    return read_from(draft.files, resolved.scenario)
 
 
 def run_scenario(
@@ -50,7 +52,8 @@ def run_scenario(
     listeners = [on_event] if on_event else []
     if out is None:
         return simulate(scenario, listeners)
-    return run_into(claim_folder(Path(out), scenario.name, overwrite), scenario, listeners)
+    with claim_folder(Path(out), scenario.name, RUN_FILES, sources_of(scenario), overwrite) as folder:
+        return run_into(folder, scenario, listeners)
 
 
 def run_sweep(
@@ -68,8 +71,10 @@ def run_sweep(
     """
     plan = plan_sweep(Path(path))
     _warn(plan.warnings)
-    with nullcontext() if scheduler is None else open_workers(jobs, scheduler) as workers:
-        folder = None if out is None else claim_sweep_folder(plan, Path(out), overwrite)
+    with (
+        nullcontext() if scheduler is None else open_workers(jobs, scheduler) as workers,
+        nullcontext() if out is None else claim_sweep_folder(plan, Path(out), overwrite) as folder,
+    ):
         return run_plan(plan, folder, jobs, on_row, workers=workers)
 
 
@@ -86,7 +91,7 @@ def fit_log(*paths: FilePath, hints: LogHints | None = None) -> "Fit":
 
     fit = fit_scenario(read_log([Path(path) for path in paths]), hints or LogHints())
     _warn(fit.warnings)
-    return fit
+    return read_from(map(Path, paths), fit)
 
 
 def predict(
@@ -107,7 +112,10 @@ def predict(
 
     resolved = changed_scenario(fitted_draft(fit), settings or {}, flags)
     _warn(resolved.warnings)
-    prediction = conclude(fit, resolved.scenario, run_scenario(resolved.scenario, out=out, overwrite=overwrite), ranges)
-    if out is not None:
-        keep(prediction, Path(out))
+    scenario = resolved.scenario
+    if out is None:
+        return conclude(fit, scenario, simulate(scenario), ranges)
+    with claim_folder(Path(out), scenario.name, RUN_FILES, sources_of(fit), overwrite) as folder:
+        prediction = conclude(fit, scenario, run_into(folder, scenario), ranges)
+        keep(prediction, folder)
     return prediction

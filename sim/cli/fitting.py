@@ -9,10 +9,11 @@ from rich.console import Console
 
 from sim.cli.console import complain, show, warn
 from sim.cli.running import INTERRUPTED, run_in_folder, whereabouts
-from sim.errors import InputError, split_key
+from sim.errors import split_key
 from sim.experiment.caveats import caveats
-from sim.experiment.folders import write_whole
 from sim.experiment.predict import changed_scenario, conclude, keep
+from sim.experiment.store import check_folder, claim_file, claim_folder, write_whole
+from sim.experiment.store.files import RUN_FILES, SCENARIO
 from sim.fit.fitting import Fit, fit_scenario, fitted_draft
 from sim.fit.hints import LogHints
 from sim.gclog.reader import read_log
@@ -40,18 +41,16 @@ def fit_logs(paths: list[Path], hints: LogHints) -> Fit:
 
 
 def fit(paths: list[Path], hints: LogHints, output: Path, force: bool) -> None:
-    if output.is_dir():
-        raise InputError(f"{output}: is a folder; expected the name of a YAML file")
-    if output.exists() and not force:
-        raise InputError(f"{output}: already exists; choose another name, or pass --force to overwrite it")
-    fitted = fit_logs(paths, hints)
-    warn(fitted.warnings)
-    write_whole(output, fitted.yaml)
+    with claim_file(output, SCENARIO, paths, force):
+        fitted = fit_logs(paths, hints)
+        warn(fitted.warnings)
+        write_whole(output, fitted.yaml)
     show(*fit_screen(fitted), f"The scenario is in {output}")
 
 
 def predict(paths: list[Path], hints: LogHints, question: Question, out: Path | None, force: bool, trace: bool) -> None:
     settings = parse_assignments(question.assignments)
+    check_folder(out, RUN_FILES, paths, force)
     fitted = fit_logs(paths, hints)
     draft = fitted_draft(fitted)
     for option, (key, value) in question.shortcuts.items():
@@ -59,16 +58,17 @@ def predict(paths: list[Path], hints: LogHints, question: Question, out: Path | 
             draft.set(split_key(key), value, option)
     resolved = changed_scenario(draft, settings, question.flags)
     warn(fitted.warnings + resolved.warnings + caveats(fitted, resolved.scenario))
-    predicted, folder = run_in_folder(resolved.scenario, out, force, trace)
 
     def answer(with_ranges: bool) -> None:
         prediction = conclude(fitted, resolved.scenario, predicted, with_ranges, jobs=None)
         keep(prediction, folder)
         show(*prediction_screen(prediction), whereabouts(folder, trace))
 
-    try:
-        answer(question.with_ranges)
-    except KeyboardInterrupt:
-        complain("interrupted", "the ranges are unfinished, so the prediction is kept without them")
-        answer(with_ranges=False)
-        sys.exit(INTERRUPTED)
+    with claim_folder(out, resolved.scenario.name, RUN_FILES, [*paths, *draft.files], force) as folder:
+        predicted = run_in_folder(resolved.scenario, folder, trace)
+        try:
+            answer(question.with_ranges)
+        except KeyboardInterrupt:
+            complain("interrupted", "the ranges are unfinished, so the prediction is kept without them")
+            answer(with_ranges=False)
+            sys.exit(INTERRUPTED)

@@ -1,12 +1,14 @@
 """The `jvmsim` command."""
 
 import sys
+from contextlib import suppress
 from importlib import import_module
 from typing import Annotated
 
 from typer import Exit, Option, Typer
 
 from sim.cli.process import tune_process
+from sim.cli.streams import abandon_broken_streams, escape_what_streams_cannot_encode, reporting_stream_errors
 from sim.errors import InputError
 
 _COMMAND_MODULES = (
@@ -47,10 +49,15 @@ def _common_options(
 
 def main() -> None:
     tune_process()
+    escape_what_streams_cannot_encode()
     try:
-        app(prog_name="jvmsim")
+        with reporting_stream_errors():
+            app(prog_name="jvmsim")
     except InputError as error:
         from sim.cli.console import complain
 
-        complain("error", str(error))
+        with suppress(OSError):
+            complain("error", str(error))
         sys.exit(2)
+    finally:
+        abandon_broken_streams()

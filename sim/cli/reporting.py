@@ -6,10 +6,11 @@ from pathlib import Path
 
 from sim.cli.console import show, warn
 from sim.errors import InputError
-from sim.experiment.run import EVENTS, REPORT, SCENARIO, SUMMARY
-from sim.experiment.stored_sweep import SWEEP_FILES, read_sweep
+from sim.experiment.store import claim_file
+from sim.experiment.store.files import EVENTS, REPORT, SCENARIO, SUMMARY
+from sim.experiment.stored_sweep import SWEEP_TABLES, read_sweep
 from sim.report.comparison_page import compared_rows, comparison_page
-from sim.report.page import Page, claim_page, write_page
+from sim.report.page import Page, write_page
 from sim.report.run_page import run_page
 from sim.report.subject import Subject, open_log, open_run
 from sim.report.sweep_page import sweep_page
@@ -25,25 +26,25 @@ def report(paths: list[Path], out: Path | None, force: bool) -> None:
     if folders and len(paths) > 1:
         raise InputError(f"{folders[0]}: a report is of one run or sweep; for several runs, use 'jvmsim compare'")
     target = out or (folders[0] / REPORT if folders else Path(f"{_log_stem(paths[0])}-{REPORT}"))
-    claim_page(target, force)
-    if folders and _is_sweep(folders[0]):
-        page = sweep_page(read_sweep(folders[0]))
-    else:
-        page = run_page(open_run(folders[0]) if folders else open_log(paths))
-    warn(page.warnings)
-    write_page(target, page)
+    with claim_file(target, REPORT, folders or paths, force):
+        if folders and _is_sweep(folders[0]):
+            page = sweep_page(read_sweep(folders[0]))
+        else:
+            page = run_page(open_run(folders[0]) if folders else open_log(paths))
+        warn(page.warnings)
+        write_page(target, page)
     show(_in_brief(page), f"The report is in {target}")
 
 
 def compare(paths: list[Path], out: Path, force: bool) -> None:
     if not 2 <= len(paths) <= MOST_COMPARED:
         raise InputError(f"expected from 2 to {MOST_COMPARED} runs or logs to compare, got {len(paths)}")
-    claim_page(out, force)
     places = [_results_folder(path) or path for path in paths]
-    subjects = dict(zip(_distinct_names(places), map(_open_one, places), strict=True))
-    page = comparison_page(subjects)
-    warn(page.warnings)
-    write_page(out, page)
+    with claim_file(out, REPORT, places, force):
+        subjects = dict(zip(_distinct_names(places), map(_open_one, places), strict=True))
+        page = comparison_page(subjects)
+        warn(page.warnings)
+        write_page(out, page)
     table = text_table(["", *subjects], compared_rows(subjects), left_columns=1)
     show(table, _in_brief(page), f"The comparison is in {out}")
 
@@ -52,14 +53,14 @@ def _results_folder(path: Path) -> Path | None:
     """The run or sweep that a path names, or that it is the results of. None for what may be a log."""
     if path.suffix in (".yaml", ".yml") and path.is_file():
         raise InputError(f"{path}: expected results or a GC log; run it first, and give the folder that this makes")
-    if path.name in (*_RUN_FILES, *SWEEP_FILES) and path.is_file():
+    if path.name in (*_RUN_FILES, *SWEEP_TABLES) and path.is_file():
         return path.parent
-    return path if any((path / name).is_file() for name in (*_RUN_FILES, SCENARIO, *SWEEP_FILES)) else None
+    return path if any((path / name).is_file() for name in (*_RUN_FILES, SCENARIO, *SWEEP_TABLES)) else None
 
 
 def _is_sweep(folder: Path) -> bool:
     """After --force a folder can hold both a sweep and a run. Then the later one counts."""
-    present = [folder / name for name in (*SWEEP_FILES, SUMMARY) if (folder / name).is_file()]
+    present = [folder / name for name in (*SWEEP_TABLES, SUMMARY) if (folder / name).is_file()]
     return bool(present) and max(present, key=lambda path: path.stat().st_mtime_ns).name != SUMMARY
 
 

@@ -8,9 +8,10 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemaining
 
 from sim.cli.console import show, warn
 from sim.errors import InputError
+from sim.experiment.store.files import POINTS, RESULTS
 from sim.experiment.sweep import open_workers, run_plan
 from sim.experiment.sweep_plan import plan_sweep
-from sim.experiment.sweeping.folder import POINTS, RESULTS, claim_sweep_folder
+from sim.experiment.sweeping.folder import claim_sweep_folder
 from sim.experiment.sweeping.rows import by_point
 from sim.report.sweep_screen import sweep_screen
 from sim.report.terminal import plain
@@ -52,8 +53,11 @@ def sweep(path: Path, jobs: int | None, out: Path | None, force: bool, scheduler
     warn(plan.warnings)
     if jobs and scheduler:
         warn(["--jobs has no effect with --scheduler"])
-    with open_workers(jobs, scheduler, lambda message: warn([message])) as workers:
-        folder, bar = claim_sweep_folder(plan, out, force), _Bar("Runs")
+    with (
+        open_workers(jobs, scheduler, lambda message: warn([message])) as workers,
+        claim_sweep_folder(plan, out, force) as folder,
+    ):
+        bar = _Bar("Runs")
 
         def tell(message: str) -> None:
             bar.console.print(plain(message), soft_wrap=True)

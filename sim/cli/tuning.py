@@ -9,8 +9,10 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress
 
 from sim.cli.console import show, warn
 from sim.cli.fitting import fit_logs
-from sim.cli.running import results_folder
+from sim.cli.running import interruptible
 from sim.errors import InputError
+from sim.experiment.store import check_folder, claim_folder
+from sim.experiment.store.files import TUNING_FILES
 from sim.experiment.tuning import search
 from sim.experiment.tuning.findings import keep
 from sim.experiment.tuning.goal import Goal
@@ -36,9 +38,17 @@ def read_problem(
     return pose(read_scenario(scenario), goal, space, settings, flags)
 
 
-def solve(problem: Problem, jobs: int | None, out: Path | None, force: bool) -> None:
+def check_out(paths: list[Path], out: Path | None, force: bool) -> None:
+    """Before the fit, which takes a while."""
+    check_folder(out, TUNING_FILES, paths, force)
+
+
+def solve(problem: Problem, paths: list[Path], jobs: int | None, out: Path | None, force: bool) -> None:
     warn((problem.fit.warnings if problem.fit else []) + problem.warnings)
-    with results_folder(out, f"tune-{problem.source.name}", force, "search") as folder:
+    with (
+        claim_folder(out, f"tune-{problem.source.name}", TUNING_FILES, paths, force) as folder,
+        interruptible("search"),
+    ):
         with _showing_progress() as on_progress:
             tuning = search.tune(problem, jobs, on_progress)
         keep(tuning, folder)

@@ -7,7 +7,7 @@ from pathlib import Path
 import yaml
 
 import sim
-from sim.experiment.folders import reporting_os_errors, write_whole
+from sim.experiment.store import reporting_os_errors, write_whole
 from sim.experiment.sweeping.schema import sweep_schema
 from sim.scenario.schema import scenario_schema
 

@@ -8,9 +8,9 @@ from typing import Any
 
 from sim.errors import KeyPath
 from sim.experiment.caveats import caveats
-from sim.experiment.folders import write_whole
 from sim.experiment.ranges import Ranges, predict_ranges
-from sim.experiment.run import PREDICTION
+from sim.experiment.store import write_whole
+from sim.experiment.store.files import PREDICTION
 from sim.fit.fitting import Fit, fitted_draft
 from sim.scenario.draft import Draft
 from sim.scenario.ergonomics import Resolved

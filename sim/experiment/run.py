@@ -5,16 +5,14 @@ from pathlib import Path
 
 from sim.events import Listener
 from sim.experiment.event_log import EventLog
-from sim.experiment.staging import staged_files
+from sim.experiment.store import staged_files
+from sim.experiment.store.files import EVENTS, GC_LOG, PREDICTION, REPORT, SCENARIO, SUMMARY, TRACE
 from sim.experiment.trace import TraceWriter
 from sim.gclog.writer import GcLogWriter
 from sim.scenario.load import scenario_data, to_yaml
 from sim.scenario.model import Scenario
 from sim.simulation import simulate
 from sim.summary import Summary
-
-SCENARIO, EVENTS, GC_LOG, SUMMARY = "scenario.yaml", "events.jsonl", "gc.log", "summary.json"
-TRACE, REPORT, PREDICTION = "trace.json", "report.html", "prediction.json"
 
 
 def run_into(

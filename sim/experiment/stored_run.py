@@ -12,7 +12,7 @@ from pydantic import TypeAdapter
 from sim.errors import InputError
 from sim.events import Event
 from sim.experiment.event_log import kind_of
-from sim.experiment.folders import reporting_os_errors
+from sim.experiment.store import reporting_os_errors
 from sim.summary import SUMMARY_FORMAT, Summary
 
 _SPACES = ("eden", "survivor", "old", "humongous")

@@ -8,11 +8,11 @@ from itertools import groupby
 from pathlib import Path
 
 from sim.errors import InputError
+from sim.experiment.store.files import MANIFEST, POINTS, RESULTS, UNFINISHED
 from sim.experiment.stored_run import reporting_damage, summary_from
-from sim.experiment.sweeping.folder import MANIFEST, POINTS, RESULTS, UNFINISHED
 from sim.experiment.sweeping.rows import SweepRow
 
-SWEEP_FILES = (RESULTS, UNFINISHED, POINTS, MANIFEST)
+SWEEP_TABLES = (RESULTS, UNFINISHED, POINTS, MANIFEST)
 
 
 @dataclass(frozen=True)

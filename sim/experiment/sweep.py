@@ -7,10 +7,11 @@ from functools import partial
 from pathlib import Path
 
 from sim.errors import InputError
-from sim.experiment.folders import write_whole
+from sim.experiment.store import write_whole
+from sim.experiment.store.files import POINTS, RESULTS, UNFINISHED
 from sim.experiment.sweep_plan import PlannedRun, SweepPlan
 from sim.experiment.sweeping import cluster
-from sim.experiment.sweeping.folder import POINTS, RESULTS, UNFINISHED, run_folder, take_over
+from sim.experiment.sweeping.folder import run_folder, take_over
 from sim.experiment.sweeping.jobs import Job, Notify, Result, Workers, in_this_process
 from sim.experiment.sweeping.journal import open_journal
 from sim.experiment.sweeping.pool import on_processes, usable_cpus

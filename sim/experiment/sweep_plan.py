@@ -10,7 +10,7 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from sim.errors import InputError, KeyPath, SettingError, join_key
-from sim.experiment.folders import reporting_os_errors
+from sim.experiment.store import reporting_os_errors
 from sim.experiment.sweeping.changes import Change, Changes, apply, column_of, setting_of
 from sim.experiment.sweeping.file import Sweep
 from sim.experiment.sweeping.jobs import pack
@@ -52,6 +52,8 @@ class SweepPlan:
     runs: list[PlannedRun]
     keep_runs: bool
     warnings: list[str]
+    inputs: frozenset[Path]
+    """The files that it was read from."""
 
     @property
     def parameters(self) -> list[str]:
@@ -88,7 +90,9 @@ def plan_sweep(path: Path, on_progress: Callable[[int, int], object] | None = No
         if on_progress:
             on_progress(len(points), count)
     notes = [*warnings, *_note_impossible(path, points)]
-    return SweepPlan(path.stem, points, list(_runs(points, sweep)), sweep.keep_runs, notes)
+    return SweepPlan(
+        path.stem, points, list(_runs(points, sweep)), sweep.keep_runs, notes, frozenset(file.files | base.files)
+    )
 
 
 def _read_base(file: Draft, path: Path) -> Draft:

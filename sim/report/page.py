@@ -10,13 +10,9 @@ import plotly.graph_objects as go
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
-from sim.errors import InputError
-from sim.experiment.folders import reporting_os_errors
-from sim.experiment.staging import staged_files
+from sim.experiment.store import write_whole
 from sim.report.findings.finding import Finding
 from sim.report.terminal import plain
-
-_SIGNATURE = b'<meta name="generator" content="jvmsim">'
 
 
 @dataclass(frozen=True)
@@ -74,19 +70,5 @@ def render(page: Page) -> str:
     return environment.get_template("page.html").render(page=page, plotly_js=Markup(get_plotlyjs()))
 
 
-def claim_page(path: Path, overwrite: bool) -> None:
-    """An earlier report is made again without asking; any other file is the user's."""
-    with reporting_os_errors(path):
-        if path.is_dir():
-            raise InputError(f"{path}: is a folder; expected the name of an HTML file")
-        if path.exists() and not overwrite:
-            with path.open("rb") as file:
-                if _SIGNATURE not in file.read(1000):
-                    raise InputError(f"{path}: is not a report; choose another name, or pass --force to overwrite it")
-
-
 def write_page(path: Path, page: Page) -> None:
-    with reporting_os_errors(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
-    with staged_files(path.parent, [path.name]) as files:
-        files[path.name].write(render(page))
+    write_whole(path, render(page))

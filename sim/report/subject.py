@@ -9,7 +9,7 @@ from typing import TypeVar, cast
 from sim import events
 from sim.errors import InputError
 from sim.events import Event
-from sim.experiment.run import EVENTS, GC_LOG, SCENARIO, SUMMARY
+from sim.experiment.store.files import EVENTS, GC_LOG, SCENARIO, SUMMARY
 from sim.experiment.stored_run import read_events, read_summary
 from sim.gclog.reader import GcLog, read_log, summarise_log
 from sim.gclog.text import name_of

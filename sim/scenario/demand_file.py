@@ -24,7 +24,7 @@ def inline_demand(draft: Draft, folder: Path) -> None:
     """Where the setting names a file, relative to `folder`, put its points there, each with its line as origin."""
     if not isinstance(name := draft.get(_KEY), str):
         return
-    path = folder / name
+    draft.files.add(path := folder / name)
     try:
         with path.open("rb") as file:
             content = file.read(MAX_FILE_BYTES + 1)

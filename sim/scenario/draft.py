@@ -1,5 +1,6 @@
 """Settings as they were written, each remembering where, so that an error can point there."""
 
+import builtins
 import copy
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -26,6 +27,8 @@ class Draft:
     source: str
     data: dict[str, Any] = field(default_factory=dict)
     origins: dict[KeyPath, str] = field(default_factory=dict)
+    files: builtins.set[Path] = field(default_factory=builtins.set, compare=False)
+    """Every file that was read for it or for a copy of it."""
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -36,7 +39,7 @@ class Draft:
             raise InputError(f"{path}: {error.strerror}") from error
         if len(content) > MAX_FILE_BYTES:
             raise InputError(f"{path}: larger than 1 MB, the limit for a YAML file")
-        draft = cls(str(path))
+        draft = cls(str(path), files={path})
         data = draft._parse(content, ())
         if not isinstance(data, dict):
             raise InputError(
@@ -46,7 +49,7 @@ class Draft:
         return draft
 
     def copy(self) -> Self:
-        return type(self)(self.source, copy.deepcopy(self.data), dict(self.origins))
+        return type(self)(self.source, copy.deepcopy(self.data), dict(self.origins), self.files)
 
     def get(self, path: KeyPath) -> Any:
         value: Any = self.data

@@ -75,5 +75,6 @@ def tune(
         gb_price=gb_price,
     )
     space = parse_space(collector or [], jdk or [], cpus or [])
+    tuning.check_out(paths, out, force)
     problem = tuning.read_problem(paths, hints, goal, space, set_ or [], " ".join(flags or []))
-    tuning.solve(problem, jobs, out, force)
+    tuning.solve(problem, paths, jobs, out, force)

@@ -13,9 +13,9 @@ from queue import Empty, SimpleQueue
 from typing import Any
 
 from sim.errors import InputError
-from sim.experiment.folders import claim_folder, write_whole
-from sim.experiment.run import SUMMARY
-from sim.experiment.sweeping.jobs import DIED, Job, Notify, Result, Results, Workers, perform
+from sim.experiment.store import staged_files
+from sim.experiment.store.files import SUMMARY
+from sim.experiment.sweeping.jobs import DIED, Job, Notify, Result, Results, Workers, make_folder, perform
 from sim.experiment.sweeping.version import SIMULATOR
 from sim.gc.collector import Collector
 from sim.gc.registry import REGISTERED
@@ -70,10 +70,11 @@ class _Cluster:
                     future.add_done_callback(ended.put)
                 job = submitted.pop(future := self._next(ended))
                 result, files = _outcome_of(future)
-            if job.folder:
-                claim_folder(job.folder, job.run_id, overwrite=True)
-                for name in sorted(files, key=lambda name: name == SUMMARY):  # which marks a folder complete
-                    write_whole(job.folder / name, zlib.decompress(files[name]).decode())
+            if job.folder and files:
+                names = sorted(files, key=lambda name: name == SUMMARY)  # which marks a folder complete
+                with staged_files(make_folder(job.folder), names) as staged:
+                    for name in names:
+                        staged[name].write(zlib.decompress(files[name]).decode())
             yield job, result
 
     def _next(self, ended: SimpleQueue[Any]) -> Any:

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sim.errors import InputError
-from sim.experiment.folders import claim_folder
 from sim.experiment.run import run_into
+from sim.experiment.store import reporting_os_errors
 from sim.scenario.model import Scenario
 from sim.simulation import simulate
 from sim.summary import Summary
@@ -40,12 +40,19 @@ def pack(scenario: Scenario) -> bytes:
     return zlib.compress(pickle.dumps(scenario), 1)
 
 
+def make_folder(folder: Path) -> Path:
+    """The sweep's claim covers the folders of its runs."""
+    with reporting_os_errors(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
 def perform(job: Job) -> Result:
     """Raises only if the disk refuses the run's files, as it would refuse the next run's."""
     try:
         scenario = pickle.loads(zlib.decompress(job.packed_scenario)).model_copy(update={"seed": job.seed})
         if job.folder:
-            return run_into(claim_folder(job.folder, job.run_id, overwrite=True), scenario, run_id=job.run_id)
+            return run_into(make_folder(job.folder), scenario, run_id=job.run_id)
         return simulate(scenario)
     except Exception as error:
         if isinstance(error, InputError) and isinstance(error.__cause__, OSError):

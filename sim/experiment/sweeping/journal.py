@@ -11,9 +11,8 @@ from dataclasses import asdict
 from pathlib import Path
 
 from sim.errors import InputError
+from sim.experiment.store.files import JOURNAL
 from sim.summary import Summary
-
-JOURNAL = "finished.sqlite"
 
 
 class Journal:

@@ -4,7 +4,8 @@ import json
 from dataclasses import asdict
 from pathlib import Path
 
-from sim.experiment.staging import staged_files
+from sim.experiment.store import staged_files
+from sim.experiment.store.files import ADVISED, FINDINGS
 from sim.experiment.tuning.advice import advised_scenario, java_flags, kubernetes_resources, reservations
 from sim.experiment.tuning.problem import Problem
 from sim.experiment.tuning.ranking import cost, shortfall
@@ -13,7 +14,7 @@ from sim.experiment.tuning.trials import Trial
 from sim.scenario.load import scenario_data, to_yaml
 from sim.scenario.units import MB
 
-FINDINGS, ADVISED, FINDINGS_FORMAT = "tuning.json", "advised.yaml", 1
+FINDINGS_FORMAT = 1
 
 
 def keep(tuning: Tuning, folder: Path) -> None:
