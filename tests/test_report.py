@@ -154,9 +154,10 @@ def test_only_an_earlier_report_is_overwritten_unasked():
     shutil.copy(G1_LOG, "gc.log.gz")
     for _ in range(2):
         succeed("report", "gc.log.gz", "--out", "pages/gc.html")
-    refused = jvmsim("report", "gc.log.gz", "--out", "gc.log.gz")
+    Path("mine.html").write_text("mine")
+    refused = jvmsim("report", "gc.log.gz", "--out", "mine.html")
     assert (refused.status, "--force" in refused.err) == (2, True)
-    assert Path("gc.log.gz").read_bytes() == G1_LOG.read_bytes()
+    assert Path("mine.html").read_text() == "mine"
 
 
 def test_a_full_disk_keeps_the_earlier_report():
@@ -244,7 +245,7 @@ def test_a_setting_that_several_findings_share_is_printed_once():
 
 def test_a_run_forced_over_other_results_is_what_is_reported():
     make_sweep("a", set={"duration": "1s"}, grid={"seed": [1, 2]})
-    Path("a/prediction.json").write_text("{}")
+    Path("a/prediction.json").write_text('{\n  "format": 1,\n  "changes": {}\n}')
     make_run("a", "--force", duration="1s")
     succeed("report", "a")
     assert "Simulated run" in Report("a/report.html").text

@@ -70,6 +70,6 @@ def test_a_trace_changes_no_other_file_and_does_not_outlive_its_run():
     assert "ui.perfetto.dev" in jvmsim(*arguments, "--trace").out
     with_trace = {path.name: path.read_bytes() for path in Path("a").iterdir()}
     assert json.loads(with_trace.pop("trace.json"))["traceEvents"][0]["args"] == {"name": 'a "b" \\'}
-    Path("a/report.html").write_text("of the earlier run")
+    Path("a/report.html").write_text('<meta name="generator" content="jvmsim"> of the earlier run')
     jvmsim(*arguments, "--force")
     assert {path.name: path.read_bytes() for path in Path("a").iterdir()} == with_trace
