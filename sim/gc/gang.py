@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from itertools import groupby
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -35,17 +36,29 @@ class Gang:
     def run(self, phases: Sequence[Phase], workers: int, luck: float | None = None) -> Steps[tuple[PhaseTime, ...]]:
         """If the caller is interrupted, the workers stop too."""
         luck, times = luck or self.draw_luck(), []
-        for phase in phases:
-            times.append(PhaseTime(phase.name, (yield from self.run_phase(phase, workers, luck))))
+        # Phases in a row on as many threads end at the same moment as one job would, and that costs fewer events.
+        for threads, group in groupby(phases, lambda phase: workers if phase.parallel else 1):
+            parts = [(phase.name, self._with_overhead_s(phase.cpu_s * luck, threads)) for phase in group]
+            total_s = sum([cpu_s for _, cpu_s in parts])
+            wall_per_cpu = (yield from self._work(total_s, threads)) / (total_s or 1)
+            times += [PhaseTime(name, cpu_s * wall_per_cpu) for name, cpu_s in parts]
         return tuple(times)
 
     def run_phase(self, phase: Phase, workers: int, luck: float) -> Steps[float]:
         """Returns how long it took."""
-        began_s, cpu_s, threads = self._env.now, phase.cpu_s * luck, workers if phase.parallel else 1
-        if threads > 1:
-            rivals = min(threads, self._cpus.count) - 1
-            cpu_s = cpu_s * (1 + self._costs.contention * rivals) + threads * self._costs.worker_start_s
-        job = self._cpus.run(self._account, cpu_s, threads)
+        threads = workers if phase.parallel else 1
+        return self._work(self._with_overhead_s(phase.cpu_s * luck, threads), threads)
+
+    def _with_overhead_s(self, cpu_s: float, threads: int) -> float:
+        if threads == 1:
+            return cpu_s
+        rivals = min(threads, self._cpus.count) - 1
+        return cpu_s * (1 + self._costs.contention * rivals) + threads * self._costs.worker_start_s
+
+    def _work(self, cpu_s: float, threads: int) -> Steps[float]:
+        if not cpu_s:
+            return 0.0
+        began_s, job = self._env.now, self._cpus.run(self._account, cpu_s, threads)
         try:
             yield job
         except simpy.Interrupt:

@@ -1,5 +1,6 @@
 """The VM thread: it brings all threads to a safepoint, runs one operation, and lets them go."""
 
+import itertools
 import math
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
@@ -39,7 +40,8 @@ class VmThread:
         """Pending while the world is stopped."""
         self._env, self._cpus, self._emit = env, cpus, emit
         self._workload = scenario.workload
-        self._random = random_stream(scenario.seed, "safepoints")
+        random = random_stream(scenario.seed, "safepoints")
+        self._draws = (draw for _ in itertools.count() for draw in random.random((64, 3)).tolist())
         self._interference = Interference(scenario.platform)
         self._queue = simpy.Store(env)
         env.process(self._serve())
@@ -84,7 +86,7 @@ class VmThread:
         """The slowest running thread's way to a poll and wait for a CPU, as the VM thread next sees it."""
         workload, polls = self._workload, self._workload.polls
         running = math.ceil(workload.busy_cores)
-        slowest, in_stretch, place = self._random.random(3).tolist()
+        slowest, in_stretch, place = next(self._draws)
         reach_s = -polls.gap_s * math.log1p(-(slowest ** (1 / running)))  # the largest of so many exponentials
         if in_stretch < polls.stretch_share:
             reach_s = max(reach_s, polls.stretch_s * place)

@@ -38,8 +38,10 @@ class G1(Collector):
 
     @property
     def committed_bytes(self) -> int:
-        # Humongous objects commit their regions as they are allocated, before the policy next looks.
         capacity = self._policy.capacity
+        if capacity.regions == capacity.max_regions:
+            return capacity.regions * self._region_bytes
+        # Humongous objects commit their regions as they are allocated, before the policy next looks.
         return max(capacity.regions, min(Occupancy.of(self.vm.heap).total, capacity.max_regions)) * self._region_bytes
 
     def allowance(self) -> Allowance:

@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from collections.abc import Sequence
 from statistics import fmean
 
 import numpy as np
@@ -19,6 +20,11 @@ _SPIKE_HEADROOM = 0.05
 _LONGEST_IDLE_S = 300
 _SAMPLE_S = 0.1
 _FIRST_MARGIN, _LEAST_MARGIN, _MOST_MARGIN = 1.8, 0.319, 3.291
+
+
+def _deviation(samples: Sequence[float]) -> float:
+    """Standard. On so few samples, numpy is slower."""
+    return math.dist(samples, [fmean(samples)] * len(samples)) / math.sqrt(len(samples))
 
 
 class _AllocationRate:
@@ -53,7 +59,7 @@ class _AllocationRate:
         if not self._samples:
             return 0
         mean, newest = fmean(self._samples), self._samples[-1]
-        return newest if newest > 1.001 * mean and newest - mean > threshold * float(np.std(self._samples)) else 0
+        return newest if newest > 1.001 * mean and newest - mean > threshold * _deviation(self._samples) else 0
 
 
 class Heuristics:
@@ -98,10 +104,11 @@ class Heuristics:
         self._cycle_s.add(duration_s)
         self._learnt += 1
         self._penalty_percent = max(0, self._penalty_percent - 1)
-        earlier = np.array(self._free_after_bytes or [free_bytes])
-        score = float((free_bytes - earlier.mean()) / max(earlier.std(), 1))
+        earlier = self._free_after_bytes or [free_bytes]
+        deviation_bytes = _deviation(earlier)
+        score = (free_bytes - fmean(earlier)) / max(deviation_bytes, 1)
         self._free_after_bytes.append(free_bytes)
-        if abs(score) > 0.5 and earlier.std() > 1:
+        if abs(score) > 0.5 and deviation_bytes > 1:
             self._tighten(-score / 100, margin="Average" in self._trigger, spike="Instantaneous" in self._trigger)
         self._end(now_s)
 

@@ -41,6 +41,7 @@ class Regions:
         self._classes = classes
         self._moments = _LIVE + classes.count
         self._table = np.zeros((self._moments + 2 * len(classes.ordered), table)) if isinstance(table, int) else table
+        self._count: int = self._table.shape[1]
 
     @classmethod
     def allocated(
@@ -57,8 +58,7 @@ class Regions:
         return regions
 
     def __len__(self) -> int:
-        count: int = self._table.shape[1]
-        return count
+        return self._count
 
     def __getitem__(self, columns: NDArray[Any] | slice) -> "Regions":
         """By slice, by mask or by positions."""

@@ -73,4 +73,4 @@ class RegionSpace:
 
     def _hold(self, regions: Regions) -> None:
         self.regions = regions
-        self.used_bytes = float(regions.used.sum())
+        self.used_bytes = float(np.add.reduce(regions.used))
