@@ -9,6 +9,7 @@ import sys
 import tempfile
 import time
 import timeit
+from functools import partial
 from pathlib import Path
 from unittest import mock
 
@@ -28,6 +29,8 @@ COLLECTORS = {
     "generational ZGC": "-XX:+UseZGC -XX:+ZGenerational",
     "Shenandoah": "-XX:+UseShenandoahGC",
 }
+# Live sets with which leak.yaml's service, without its leak, collects nearly all the time and does not run out.
+NEARLY_FULL = dict(zip(["G1", *COLLECTORS], ["137m", "137m", "120m", "85m", "85m", "125m"], strict=True))
 TEN_TIMES = {
     "duration": ["duration=10h"],
     "heap, live set and allocation rate": [
@@ -64,6 +67,20 @@ def runs(table: Table, jvmsim: Jvmsim, _: argparse.Namespace) -> None:
     huge = jvmsim.into("run", "run", SCENARIOS / "zgc-remap-roots.yaml")
     table.add("`scenarios/zgc-remap-roots.yaml`, a 16 TB heap: time", huge.wall_s, "s", at_most=5)
     table.add("The same: memory", huge.peak_mb, "MB", at_most=500)
+
+
+def thrashing(table: Table, _jvmsim: Jvmsim, _: argparse.Namespace) -> None:
+    leak = SCENARIOS / "field" / "leak.yaml"
+    cases = {"`scenarios/field/leak.yaml` until 128 MB run out": sim.load_scenario(leak, flags="-Xmx128m")}
+    for name, flags in {"G1": "", **COLLECTORS}.items():
+        settings = {"duration": "1min", "workload.lifetimes.2": {"leak": None, "mean": "100us"}}
+        settings["workload.live_set"] = NEARLY_FULL[name]
+        cases[f"A minute in a nearly full heap under {name}"] = sim.load_scenario(leak, settings=settings, flags=flags)
+    for name, scenario in cases.items():
+        summary = sim.run_scenario(scenario)
+        cpu_s = min(timeit.repeat(partial(sim.run_scenario, scenario), timer=time.process_time, number=1, repeat=3))
+        what = f"{name}, {summary.collections:,} collections: simulated seconds per CPU second"
+        table.add(what, summary.elapsed_s / cpu_s, at_least=100)
 
 
 def events(table: Table, _jvmsim: Jvmsim, _: argparse.Namespace) -> None:
@@ -143,7 +160,15 @@ def day(table: Table, jvmsim: Jvmsim, _: argparse.Namespace) -> None:
     table.add("The same: memory", cost.peak_mb, "MB")
 
 
-PARTS = {"start-up": start_up, "runs": runs, "events": events, "sweeps": sweeps, "predict": predicting, "day": day}
+PARTS = {
+    "start-up": start_up,
+    "runs": runs,
+    "thrashing": thrashing,
+    "events": events,
+    "sweeps": sweeps,
+    "predict": predicting,
+    "day": day,
+}
 
 
 def main() -> None:
