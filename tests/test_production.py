@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 from pytest import approx
 
+import sim
 from sim.errors import InputError
 from sim.events import CycleStarted, JvmStarted, Safepoint, Traced
+from sim.gc.registry import REGISTERED
 from sim.runtime.jvm import Jvm
 from sim.scenario.units import MB
 from tests.support import mostly_garbage, run, scenario
@@ -138,6 +140,34 @@ def test_an_idle_service_has_each_forced_collection_under_hotspots_name(collecto
     result = run(gc__collector=collector, **asked, **IDLE)
     collections = [each for each in (*result.pauses(), *result.of(CycleStarted)) if each.cause]
     assert [(each.name, each.cause) for each in collections] == LOGGED[collector]
+
+
+class Tracing(sim.Collector):
+    """Has only the methods that a collector must have."""
+
+    committed_bytes = 1 << 30
+
+    @classmethod
+    def geometry(cls, scenario):
+        return sim.Geometry(region_bytes=MB, large_above_bytes=math.inf)
+
+    def allowance(self):
+        return sim.Allowance(math.inf, math.inf, math.inf)
+
+    def make_room(self, large_bytes):
+        yield from ()
+
+    def trace_whole_heap(self, cause):
+        self.vm.emit(CycleStarted(time_s=self.vm.env.now, gc_id=0, name="Trace", cause=cause))
+        yield from ()
+
+
+def test_a_collector_of_your_own_needs_no_new_method(monkeypatch):
+    monkeypatch.setitem(REGISTERED, "tracing", Tracing)
+    asked = [{"at": "1s", "cause": cause} for cause in ("gc_locker", "periodic")]
+    result = run(gc__collector="tracing", **forced(*asked, {"at": "2s", "cause": "heap_dump", "hold": "1s"}), **IDLE)
+    assert [cycle.cause for cycle in result.of(CycleStarted)] == [CALL, DUMP]
+    assert [each.stopped_s for each in result.of(Safepoint)] == approx([1])
 
 
 def test_a_forced_collection_repeats_until_its_end():

@@ -11,6 +11,7 @@ workload:
   allocation_rate: 145m/s
   live_set: 4m
   object_size: 48b
+  clump: 64k
   lifetimes:
     - {share: 0.947, mean: 100us}  # the page of one request
     - {share: 0.053, mean: 12s}    # customers
