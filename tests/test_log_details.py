@@ -131,6 +131,20 @@ def test_a_jdk_8_record_that_other_lines_split(record, failed):
     assert (pause.references, pause.reference_s, pause.evacuation_failed) == (4326, approx(0.004), failed)
 
 
+@pytest.mark.parametrize(
+    "first", ["AdaptiveSizePolicy::update_averages:  survived: 2", "TLAB totals: thrds: 1", "Other"]
+)
+def test_a_jdk_8_record_without_a_cause(first):
+    [pause] = pauses_of(saved(f"1.000: [GC {first}{TENURING} 2048K->1024K(4096K), 0.0200000 secs]\n"))
+    assert (pause.duration_s, pause.tenuring_threshold) == (0.02, 3)
+
+
+def test_the_end_of_a_jdk_8_record_without_its_start_is_counted():
+    end = " 2048K->1024K(4096K), 0.0200000 secs]\n"
+    with pytest.warns(UserWarning, match="1 GC line"):
+        assert sim.inspect_log(saved(f"1.000: [GC{end}{end}3.000: [GC{end}")).pauses == 2
+
+
 def test_a_jdk_8_record_with_the_warning_of_the_overhead_limit():
     [pause] = pauses_of(
         saved(

@@ -104,7 +104,7 @@ def test_a_cut_off_record_is_counted():
     ("content", "cause"),
     [
         (b"", "no GC lines"),
-        (TEXT.encode("utf-16"), "UTF-16"),
+        (TEXT.encode("utf-16-le"), "UTF-16"),
         (b"[0.01s][info][gc] Using Concurrent Mark Sweep\n", "CMS"),
         (b"[9.1s][info][gc] GC(7) Pause Remark 9M->9M(20M) 1.0ms\n[9.1s][info][gc] GC(7) Concurrent Sweep\n", "CMS"),
         (fixture("jdk8-cms").read_bytes(), "CMS"),

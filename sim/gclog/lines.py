@@ -16,6 +16,12 @@ def compiled(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern.replace(r"\d+", r"\d{1,19}+"), re.ASCII)
 
 
+# A prefix may have brackets too, so the last group counts.
+DECORATORS = compiled(
+    r"\[(?:\d[\d.,]*[mn]?s|\d{4}-\d\d-\d\dT[\d:.,+-]+|\d+|info|debug|trace|gc[\w,]*) *\](?:\[[^\[\]]*\])* (?!\[)"
+)
+GC_TEXT = compiled(r"GC\(\d+\) |\]\[gc[\w,]* *\] |\[(?:Full )?GC[ (\[\d-]|CommandLine flags: |\d secs\]")
+"""Found in most lines of a GC log, and in few others."""
 _UPTIME = compiled(r"\[(\d+[.,]\d+)s *\]")
 _COUNTED = compiled(r"\[(\d+)(ms|ns) *\]")
 _DATE = compiled(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d[.,]\d{3}[+-]\d{4}")

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from sim.events import Event
 from sim.gclog.jdk8.parser import Jdk8Parser
 from sim.gclog.reading import Reading, Stretch
+from sim.gclog.text import Source
 from sim.gclog.unified import UnifiedParser
 
 Records = list[Event | Stretch]
@@ -14,21 +15,23 @@ Records = list[Event | Stretch]
 _SIGNS_OF_JDK_8 = [
     re.compile(pattern)
     for pattern in (
-        r"\[GC(?: pause| remark| cleanup| concurrent-| ?\([A-Z]| ?\[|--| +\d+[K.,]|\d| ?\n|Adaptive)",
+        r"\[GC(?: pause| remark| cleanup| concurrent-| ?\([A-Z]| ?\[|--| +\d+[K.,]|\d| ?\n)",
+        r"\[GC ?(?:(?:PS)?Adaptive|Desired |TLAB)",
+        r"\[GC(?<=\d: \[GC) [A-Z]",
         r"\[Full GC",
         r"GC log file created ",
         r"JRE \(.*1\.\d\.0.*, built on",
         r"CommandLine flags: -XX:",
     )
 ]
-_SIGNS_OF_UNIFIED = [re.compile(pattern) for pattern in (r"GC\(\d+\) ", r"\]\[gc[\w,]* *\] ", r"s\] Using ")]
+_SIGNS_OF_UNIFIED = [re.compile(pattern) for pattern in (r"GC\(\d+\) ", r"\]\[gc[\w,]* *\] ", r"\ds\] Using ")]
 
 
 class Parser:
     """One stream may hold both formats: the output of a service before and after its JDK was upgraded."""
 
-    def __init__(self) -> None:
-        self.reading = Reading()
+    def __init__(self, source: Source) -> None:
+        self.reading = Reading(source)
         self._current: UnifiedParser | Jdk8Parser = UnifiedParser(self.reading)
         self._other: UnifiedParser | Jdk8Parser = Jdk8Parser(self.reading)
 

@@ -2,25 +2,32 @@
 
 import gc
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
-from typing import cast
+from typing import TypeVar, cast
 
 from sim.errors import InputError
 from sim.events import Event, JvmStarted
+from sim.gclog.checks import STAMP_ERROR_S, UntidyError
 from sim.gclog.packed import PackedEvents
 from sim.gclog.reading import Stretch
 from sim.gclog.records import read_records
-from sim.gclog.text import name_of
+from sim.gclog.sources import Scratch, sources_of
+from sim.gclog.text import Source, name_of
+from sim.gclog.tidying.tidy import tidied
 from sim.leaks.live_data import LiveDataWatch
 from sim.scenario.units import MB
 from sim.summary import Summary
 from sim.tally import Tally
 
 _MOST_UNPACKED_EVENTS = 150_000  # about 200 MB at worst
+_Stretches = Iterator[tuple[Stretch, Iterator[Event]]]
+"""Each stretch that has events. They must be consumed before the next is asked for."""
+_Taken = TypeVar("_Taken")
 
 
 @dataclass(frozen=True)
@@ -69,13 +76,7 @@ def _without_cycle_collection() -> Iterator[None]:
 @_without_cycle_collection()
 def read_log(paths: Sequence[Path]) -> GcLog:
     """Several files are the rotated parts of one log, or the logs of several starts. `-` is standard input."""
-    warnings: list[str] = []
-    about: list[Stretch] = []
-    stretches: list[Sequence[Event]] = []
-    for stretch, events in _stretches(paths, warnings):
-        room = _MOST_UNPACKED_EVENTS - sum(len(each) for each in stretches if isinstance(each, list))
-        about.append(stretch)
-        stretches.append(_stored(events, room))
+    (about, stretches), warnings = _read(paths, _kept)
     by_length = [about[index] for index in sorted(range(len(about)), key=lambda index: -len(stretches[index]))]
     return GcLog(
         name=name_of(paths[0]),
@@ -90,6 +91,16 @@ def read_log(paths: Sequence[Path]) -> GcLog:
     )
 
 
+def _kept(read: _Stretches) -> tuple[list[Stretch], list[Sequence[Event]]]:
+    about: list[Stretch] = []
+    stretches: list[Sequence[Event]] = []
+    for stretch, events in read:
+        room = _MOST_UNPACKED_EVENTS - sum(len(each) for each in stretches if isinstance(each, list))
+        about.append(stretch)
+        stretches.append(_stored(events, room))
+    return about, stretches
+
+
 def _stored(events: Iterator[Event], room: int) -> Sequence[Event]:
     """A list, unless there are too many."""
     first = list(itertools.islice(events, max(room, 0) + 1))
@@ -102,22 +113,38 @@ def _stored(events: Iterator[Event], room: int) -> Sequence[Event]:
     return packed
 
 
-def _stretches(paths: Sequence[Path], warnings: list[str]) -> Iterator[tuple[Stretch, Iterator[Event]]]:
-    """Each stretch that has events. They must be consumed before the next is asked for."""
-    records = itertools.chain.from_iterable(read_records(paths, warnings))
-    stretch, starts, count = Stretch(), 0, 0
+def _read(paths: Sequence[Path], take: Callable[[_Stretches], _Taken]) -> tuple[_Taken, list[str]]:
+    """Most logs are clean, and are read once. Any other is tidied, and `take` begins again."""
+    with closing(Scratch()) as scratch:
+        warnings: list[str] = []
+        sources = sources_of(paths, scratch, warnings)
+        with suppress(UntidyError):
+            first_warnings = warnings.copy()
+            return take(_stretches(sources, first_warnings, are_tidied=False)), first_warnings
+        sources = [tidy for source in sources for tidy in tidied(source, scratch, warnings)]
+        return take(_stretches(sources, warnings, are_tidied=True)), warnings
+
+
+def _stretches(sources: Sequence[Source], warnings: list[str], are_tidied: bool) -> _Stretches:
+    records = itertools.chain.from_iterable(read_records(sources, warnings, are_tidied))
+    stretch, starts, counts = Stretch(), list[Source](), Counter[str]()
     for is_stretch, group in itertools.groupby(records, lambda record: type(record) is Stretch):
         if is_stretch:
             *_, stretch = cast(Iterator[Stretch], group)
         else:
-            first = next(events := cast(Iterator[Event], group))
-            starts += isinstance(first, JvmStarted) or not count
-            count += 1
+            first, source = next(events := cast(Iterator[Event], group)), stretch.source or sources[0]
+            if isinstance(first, JvmStarted) or not counts[source.sender]:
+                starts.append(source)
+            counts[source.sender] += 1
             yield stretch, itertools.chain([first], events)
-    if starts > 1:
-        warnings.append(f"{name_of(paths[0])}: holds {starts} starts of the JVM")
-    elif count > 1 and not any("left out" in warning for warning in warnings):
-        warnings.append(f"{name_of(paths[0])}: its {count} stretches do not join up; the JVM may have been restarted")
+    names = list(dict.fromkeys(source.name for source in starts))
+    if len(names) > 1:
+        others = names[1] if len(names) == 2 else f"{len(names) - 1} more files"
+        warnings.append(f"{names[0]} and {others}: are from {len(starts)} separate starts of the JVM")
+    elif len(starts) > len(counts):
+        warnings.append(f"{names[0]}: holds {len(starts)} starts of the JVM")
+    elif counts.total() > len(counts) and not any("left out" in warning for warning in warnings):
+        warnings.append(f"{names[0]}: its {counts.total()} stretches do not join up; the JVM may have been restarted")
 
 
 def summarise_log(log: GcLog) -> Summary:
@@ -131,14 +158,19 @@ def summarise_log(log: GcLog) -> Summary:
 @_without_cycle_collection()
 def summarise_files(paths: Sequence[Path]) -> tuple[Summary, list[str]]:
     """As `summarise_log(read_log(paths))` with any leak or soft cache, and the warnings. It keeps no events."""
-    tally, watch, about, warnings = Tally(), LiveDataWatch(), [], list[str]()
-    for stretch, events in _stretches(paths, warnings):
-        about.append(stretch)
-        _add_stretch(tally, watch.follow(events))
+    (about, tally, watch), warnings = _read(paths, _tallied)
     headers, has_times = [each.header for each in about], all(each.has_times for each in about)
     summary = _summary(tally, name_of(paths[0]), headers, has_times)
     found = watch.conclude(headers[-1].heap_max_bytes).figures if has_times else {}
     return replace(summary, figures={**summary.figures, **found}), warnings
+
+
+def _tallied(read: _Stretches) -> tuple[list[Stretch], Tally, LiveDataWatch]:
+    about, tally, watch = [], Tally(), LiveDataWatch()
+    for stretch, events in read:
+        about.append(stretch)
+        _add_stretch(tally, watch.follow(events))
+    return about, tally, watch
 
 
 def _add_stretch(tally: Tally, events: Iterable[Event]) -> None:
@@ -165,4 +197,14 @@ def _summary(
         )
     if not has_times:
         summary = replace(summary, elapsed_s=None, gc_active_ms=None, paused_percent=None, allocation_mb_per_s=None)
+    return _within_bounds(summary)
+
+
+def _within_bounds(summary: Summary) -> Summary:
+    """A figure that cannot be is unknown. The reader's warnings name the cause."""
+    rounding_s = STAMP_ERROR_S * (summary.pauses or 0)
+    if summary.elapsed_s and (summary.pause_total_ms or 0) / 1e3 > summary.elapsed_s + rounding_s:
+        summary = replace(summary, paused_percent=None)
+    if (summary.allocation_mb_per_s or 0) < 0:
+        summary = replace(summary, allocation_mb_per_s=None)
     return summary

@@ -10,8 +10,13 @@ from sim.events import Event, Generation, JvmStarted, PhaseTime
 from sim.gclog.dialects.zgc_balance import Balance
 from sim.gclog.heap_bounds import HeapBounds
 from sim.gclog.lines import clock_in, date_in
+from sim.gclog.text import Source
 
 CLOCK_SLACK_S = 1.0  # threads write their lines slightly out of order
+MOST_SKIPPED_IDS = 20  # collections that were cancelled, or that these tags do not show
+SAME_ORIGIN_S = 60  # clocks drift
+LONGEST_SILENCES = 5  # a log without GC ids is taken to lack a file after so many times its longest silence
+_SAMPLES = 3
 HELD_RECORDS = 4  # so many are not handed on at once, since a later line may add to them
 _MOST_HELD = 10_000
 _EPOCH_S = 1e9  # a later time is a date, not an uptime
@@ -28,6 +33,12 @@ class Stretch:
     origin: datetime | None = None
     has_times: bool = False
     has_uptimes: bool = False
+    has_ids: bool = False
+    source: Source | None = None
+    """The file in which it begins."""
+    goes_back: bool = False
+    """It begins because the clock jumped back, with no sign of a new start."""
+    follows_missing_file: bool = False
     heap_bounds: HeapBounds = field(default_factory=HeapBounds)
 
     @property
@@ -47,10 +58,14 @@ class Collection:
 
 
 class Reading:
-    def __init__(self) -> None:
+    def __init__(self, source: Source) -> None:
+        self.source = source
         self.records: list[Event | Stretch] = []
         """Read, and not yet handed on."""
-        self.unread_lines = 0
+        self.unread_lines = self.numbered_collections = 0
+        self.unread_samples: list[str] = []
+        self.numbered_samples: list[str] = []
+        self.has_joined_lines = False
         self.missing_ids: list[range] = []
         self.decorators = ""
         self.gc_id = 0
@@ -64,7 +79,7 @@ class Reading:
         self.begin_stretch(Stretch())
 
     def begin_stretch(self, stretch: Stretch) -> None:
-        self.stretch, self.facts = stretch, stretch.facts
+        self.stretch, self.facts, stretch.source = stretch, stretch.facts, self.source
         self.records.append(stretch)
         self.balance = Balance()
         self.time_s = self._clock_s = self._zero_s = 0.0
@@ -78,6 +93,18 @@ class Reading:
     def skip_gap(self) -> None:
         """What follows is from the same JVM, for all that the log tells, but does not join on."""
         self.begin_stretch(Stretch(dict(self.facts), self.stretch.flags))
+
+    def count_unread(self, line: str) -> None:
+        self.unread_lines += 1
+        if len(self.unread_samples) < _SAMPLES:
+            self.unread_samples.append(line)
+
+    def count_collection(self, first_line: str) -> None:
+        """Whether or not any of its lines are understood."""
+        self.numbered_collections += 1
+        self.stretch.has_ids = True
+        if self.numbered_collections <= _SAMPLES:
+            self.numbered_samples.append(first_line)
 
     def take_settled(self) -> list[Event | Stretch]:
         """Hands on the records that no later line can change."""
@@ -118,6 +145,7 @@ class Reading:
         """Uptimes stay as they are. Dates become seconds since the stretch's first record began."""
         if clock_s < self._clock_s - CLOCK_SLACK_S:
             self.skip_gap()
+            self.stretch.goes_back = True
         if clock_s > _EPOCH_S:
             if not self.stretch.has_times:
                 self._zero_s = clock_s - lasted_s

@@ -1,106 +1,101 @@
 """From log files, in any order, to one stream of records."""
 
 import itertools
-import shutil
-import sys
-from collections.abc import Generator, Iterator, Sequence
-from contextlib import ExitStack
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from collections.abc import Iterator, Sequence
 
 from sim.errors import InputError
 from sim.events import OutOfMemory
+from sim.gclog.checks import Checks, UntidyError, watched
 from sim.gclog.parser import Parser, Records
 from sim.gclog.parts import Part, blocks_of, in_order
 from sim.gclog.reading import Reading, Stretch
-from sim.gclog.text import STANDARD_INPUT, name_of
+from sim.gclog.refusals import mostly_unread, other_runtime, refuse_unmodelled, without_gc_lines
+from sim.gclog.text import Source
+
+_OPEN_COLLECTIONS = 2  # a file may begin in one, and end in another
+_TOLERATED_SHARE = 0.02
 
 
-def read_records(paths: Sequence[Path], warnings: list[str]) -> Iterator[Records]:
+def _tolerated(count: int) -> float:
+    """So many losses among so many need no other explanation."""
+    return max(_OPEN_COLLECTIONS, _TOLERATED_SHARE * count)
+
+
+def read_records(sources: Sequence[Source], warnings: list[str], are_tidied: bool) -> Iterator[Records]:
     """In batches. A `Stretch` precedes each unbroken run of events, and may have none."""
-    if not paths:
-        raise InputError("expected at least one GC log")
-    paths = [file for path in paths for file in _files_of(path)]
-    with ExitStack() as stack:
-        names = {}
-        for path in dict.fromkeys(paths):
-            # Ordering files takes a first look at each, and a pipe can be read only once.
-            is_spooled = len(paths) > 1 and (path == STANDARD_INPUT or path.is_fifo())
-            names[_spooled(path, stack) if is_spooled else path] = name_of(path)
-        faults: list[str] = []
-        has_events = False
-        for chain in in_order(list(names)):
-            has_events |= yield from _read_chain(chain, names, warnings, faults)
-        if not has_events:
-            raise InputError(faults[0])
-        warnings += faults
+    chains = [
+        _Chain(parts, are_tidied)
+        for sender in dict.fromkeys(source.sender for source in sources)
+        for parts in in_order([source for source in sources if source.sender == sender])
+    ]
+    for chain in chains:
+        yield from chain.records(warnings)
+    faults = [chain.fault for chain in chains if chain.fault]
+    if len(faults) == len(chains):
+        raise InputError(faults[0])
+    warnings += faults
 
 
-def _files_of(path: Path) -> list[Path]:
-    """A folder stands for the rotated files in it, and a simulated run's for its log."""
-    try:
-        if path == STANDARD_INPUT or not path.is_dir():
-            return [path]
-        if (path / "summary.json").is_file() and (path / "gc.log").is_file():
-            return [path / "gc.log"]
-        files = [file for file in path.iterdir() if file.is_file() and file.suffix != ".html" and file.name[0] != "."]
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from error
-    if not files:
-        raise InputError(f"{path}: holds no run or GC log")
-    return sorted(files)
-
-
-def _spooled(path: Path, stack: ExitStack) -> Path:
-    copy = Path(stack.enter_context(TemporaryDirectory()), "gc.log")
-    source = sys.stdin.buffer if path == STANDARD_INPUT else stack.enter_context(path.open("rb"))
-    with copy.open("wb") as file:
-        shutil.copyfileobj(source, file)
-    return copy
-
-
-def _read_chain(
-    chain: list[Part], names: dict[Path, str], warnings: list[str], faults: list[str]
-) -> Generator[Records, None, bool]:
+class _Chain:
     """One parser reads on from file to file, since rotation may fall in the middle of a record."""
-    parser, has_events = Parser(), False
-    reading = parser.reading
-    for part, following in zip(chain, [*chain[1:], None], strict=True):
-        name, blocks = names[part.path], blocks_of(part, warnings)
-        opening = next(blocks, "")
-        for records in parser.parse(itertools.chain([opening], blocks), finishes=not following or bool(following.gap)):
-            _refuse_unmodelled(reading, name)
-            has_events = has_events or any(not isinstance(record, Stretch | OutOfMemory) for record in records)
-            yield records
-        if following and following.gap:
-            warnings.append(f"{name}: {following.gap}; is a rotated file left out?")
-            reading.skip_gap()
-        warnings += _losses(reading, name)
-    if not has_events:
-        if "\0" in opening:
-            raise InputError(f"{name}: {_not_text(opening)}")
-        faults.append(f"{name}: no GC lines found; expected a log of -Xlog:gc*, or of JDK 8's -XX:+PrintGCDetails")
-    return has_events
 
+    def __init__(self, parts: list[Part], is_tidied: bool) -> None:
+        self.fault: str | None = None
+        """Why it gave nothing. Beside other files, that is only a warning."""
+        self._parts, self._is_tidied = parts, is_tidied
+        self._unread_lines = 0
 
-def _refuse_unmodelled(reading: Reading, name: str) -> None:
-    collector = reading.facts.get("collector")
-    if collector == "cms":
-        raise InputError(f"{name}: a log of the CMS collector, which jvmsim does not model")
-    if collector == "shenandoah" and reading.facts.get("jdk") == 8:
-        raise InputError(f"{name}: a log of JDK 8's backport of Shenandoah, whose format jvmsim does not read")
+    def records(self, warnings: list[str]) -> Iterator[Records]:
+        parser, checks, has_events = Parser(self._parts[0].source), Checks(self._is_tidied), False
+        reading = parser.reading
+        for part, following in zip(self._parts, [*self._parts[1:], None], strict=True):
+            name, blocks = part.source.name, blocks_of(part, warnings)
+            blocks = blocks if self._is_tidied else watched(blocks)
+            reading.source, opening = part.source, next(blocks, "")
+            finishes = not following or bool(following.gap)
+            for records in parser.parse(itertools.chain([opening], blocks), finishes):
+                refuse_unmodelled(reading, name)
+                if reading.has_joined_lines and not self._is_tidied:
+                    raise UntidyError
+                checks.add(records)
+                has_events = has_events or any(not isinstance(record, Stretch | OutOfMemory) for record in records)
+                # An application's own log may lie beside the JVM's, and its errors have no place in time.
+                yield records if has_events else [record for record in records if isinstance(record, Stretch)]
+            if following and following.gap:
+                warnings.append(f"{name}: {following.gap}; is a rotated file left out?")
+                reading.skip_gap()
+                reading.stretch.follows_missing_file = True
+            warnings += self._losses(reading, name)
+        name = self._parts[0].source.name
+        if self._unread_lines > _tolerated(checks.records) and not self._is_tidied:
+            raise UntidyError
+        warnings += checks.finish(name)
+        if unread := self._mostly_unread(reading, checks):
+            self.fault = f"{name}: {other_runtime(opening) or unread}"
+            if has_events:
+                raise InputError(self.fault)
+        elif not has_events:
+            self.fault = f"{name}: {other_runtime(opening) or without_gc_lines(opening)}"
+        elif (untold := reading.numbered_collections - checks.collections) > _tolerated(checks.collections):
+            warnings.append(
+                f"{name}: {untold} collection(s) have no pause or cycle that was understood, and are left out"
+            )
 
+    def _mostly_unread(self, reading: Reading, checks: Checks) -> str | None:
+        if self._unread_lines > checks.records:
+            return mostly_unread(
+                self._unread_lines, self._unread_lines + checks.records, "GC records", reading.unread_samples
+            )
+        untold = reading.numbered_collections - checks.collections
+        if untold > checks.collections:
+            return mostly_unread(untold, reading.numbered_collections, "collections", reading.numbered_samples)
+        return None
 
-def _losses(reading: Reading, name: str) -> Iterator[str]:
-    if reading.unread_lines:
-        yield f"{name}: {reading.unread_lines} GC line(s) were cut off or not understood"
-    if gaps := reading.missing_ids:
-        others = f", and {len(gaps) - 1} more such runs" if gaps[1:] else ""
-        yield f"{name}: GC({gaps[0][0]}) to GC({gaps[0][-1]}) are missing{others}; their time is left out"
-    reading.unread_lines, reading.missing_ids = 0, []
-
-
-def _not_text(opening: str) -> str:
-    if "G\0C\0" in opening or "g\0c\0" in opening:
-        return "is UTF-16, as Windows PowerShell's '>' writes; save it as UTF-8, or let the JVM write the file itself"
-    return "is not UTF-8 text; unpack any archive other than gzip first"
+    def _losses(self, reading: Reading, name: str) -> Iterator[str]:
+        if reading.unread_lines:
+            yield f"{name}: {reading.unread_lines} GC line(s) were cut off or not understood"
+        if gaps := reading.missing_ids:
+            others = f", and {len(gaps) - 1} more such runs" if gaps[1:] else ""
+            yield f"{name}: GC({gaps[0][0]}) to GC({gaps[0][-1]}) are missing{others}; their time is left out"
+        self._unread_lines += reading.unread_lines
+        reading.unread_lines, reading.missing_ids = 0, []

@@ -1,49 +1,57 @@
-"""The text that the JVM wrote, a block at a time, out of whatever file or stream holds it."""
+"""The text that the JVM wrote, a block at a time, out of whatever file holds it."""
 
+import codecs
+import csv
 import gzip
 import io
-import json
+import itertools
 import re
-import sys
 import zlib
-from collections.abc import Iterator
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, TextIO
 
 from sim.errors import InputError
+from sim.gclog.exports import Messages, document_records, is_json_document, table_in
+from sim.gclog.lines import GC_TEXT
+from sim.scenario.units import MB
 
 STANDARD_INPUT = Path("-")
+LONGEST_DOCUMENT_CHARS = 100 * MB
 _BLOCK_CHARS = 1 << 16
+_MOST_HEAD_BLOCKS = 128
 _PREFIX_CHARS = 1000
 _GZIP_MAGIC = b"\x1f\x8b"
-_JSON_KEYS = ("log", "MESSAGE", "message")  # Docker's, journald's, and most log shippers'
-_JSON_LINE = re.compile(r'^\{".*\}$\n?', re.MULTILINE)
 _CRI_PARTIAL = re.compile(r"^(\S+ (stdout|stderr) )P (.*)\n\S+ \2 ([PF]) ", re.MULTILINE)
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
+
+
+class Source(NamedTuple):
+    path: Path
+    name: str
+    """As the user knows it. The path may be that of a temporary copy."""
+    sender: str = ""
+    """The prefix of its lines, if they were picked out of a file by that."""
 
 
 def name_of(path: Path) -> str:
     return "standard input" if path == STANDARD_INPUT else str(path)
 
 
-def read_blocks(path: Path, warnings: list[str]) -> Iterator[str]:
-    """Each block is whole lines, ended by a line feed unless the file is cut short."""
+def read_blocks(source: Source, warnings: list[str], line_break: str = "\n") -> Iterator[str]:
+    """Each block is whole lines, ended by a line feed unless the file is cut short.
+
+    `line_break` stands between the lines of one exported record.
+    """
     try:
-        with ExitStack() as stack:
-            file: Any = sys.stdin.buffer if path == STANDARD_INPUT else stack.enter_context(path.open("rb"))
-            content = _GzipSoFar(fileobj=file) if file.peek(2)[:2] == _GZIP_MAGIC else file
-            text = io.TextIOWrapper(content, encoding="utf-8-sig", errors="replace")
-            stack.callback(text.detach)  # standard input is not ours to close
-            while block := text.read(_BLOCK_CHARS):
-                block += text.readline(_BLOCK_CHARS)
-                while _ends_in_a_piece(block) and (line := text.readline(_BLOCK_CHARS)):
-                    block += line
-                yield _unwrapped(block)
-    except (OSError, zlib.error) as error:
-        raise InputError(f"{name_of(path)}: {getattr(error, 'strerror', None) or error}") from error
+        with source.path.open("rb") as file:
+            content: Any = _GzipSoFar(fileobj=file) if file.peek(2)[:2] == _GZIP_MAGIC else file
+            text = io.TextIOWrapper(content, encoding=_encoding(content), errors="replace")
+            yield from map(_plain, _messages(_blocks(text), Messages(line_break), source.name))
+    except (OSError, zlib.error, csv.Error) as error:
+        raise InputError(f"{source.name}: {getattr(error, 'strerror', None) or error}") from error
     if isinstance(content, _GzipSoFar) and content.is_cut_short:
-        warnings.append(f"{name_of(path)}: the gzip file is cut short; read as far as it goes")
+        warnings.append(f"{source.name}: the gzip file is cut short; read as far as it goes")
 
 
 class _GzipSoFar(gzip.GzipFile):
@@ -59,27 +67,59 @@ class _GzipSoFar(gzip.GzipFile):
             return b""
 
 
+def _encoding(content: io.BufferedReader) -> str:
+    """Windows PowerShell's `>` writes UTF-16, with its mark."""
+    try:
+        return "utf-16" if content.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8-sig"
+    except EOFError:
+        return "utf-8"
+
+
+def _blocks(text: TextIO) -> Iterator[str]:
+    while block := text.read(_BLOCK_CHARS):
+        block += text.readline(_BLOCK_CHARS)
+        while _ends_in_a_piece(block) and (line := text.readline(_BLOCK_CHARS)):
+            block += line
+        yield block
+
+
 def _ends_in_a_piece(block: str) -> bool:
     """Kubernetes marks all but the last piece of a line that it has split with a P."""
     return len(block) < 4 * _BLOCK_CHARS and " stdout P " in block[block.rfind("\n", 0, -1) :]
 
 
-def _unwrapped(block: str) -> str:
-    """Undoes what a container runtime did to the lines, apart from prefixes, which the parsers pass over."""
-    if "{" in block:
-        block = _JSON_LINE.sub(_json_message, block)
+def _messages(blocks: Iterator[str], messages: Messages, name: str) -> Iterable[str]:
+    """What kind of file this is shows at its first GC line."""
+    first: list[str] = []
+    for block in itertools.islice(blocks, _MOST_HEAD_BLOCKS):
+        first.append(block)
+        if GC_TEXT.search(block):
+            break
+    head, blocks = "".join(first), itertools.chain(first, blocks)
+    if is_json_document(head):
+        return _document_lines(blocks, messages, name)
+    if table := table_in(head):
+        return messages.lines(table.records(line for block in blocks for line in io.StringIO(block)))
+    return (messages.in_json_lines(block) if "{" in block else block for block in blocks)
+
+
+def _document_lines(blocks: Iterator[str], messages: Messages, name: str) -> Iterator[str]:
+    document = io.StringIO()
+    for block in blocks:
+        if document.write(block) and document.tell() > LONGEST_DOCUMENT_CHARS:
+            limit_mb = LONGEST_DOCUMENT_CHARS // MB
+            raise InputError(f"{name}: is a JSON document of over {limit_mb} MB; export JSON lines or CSV instead")
+    try:
+        yield from messages.lines(document_records(document.getvalue()))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{name}: begins as JSON, but is cut short or damaged: {error}") from error
+
+
+def _plain(block: str) -> str:
+    """Undoes what a container runtime or a terminal did to the lines, apart from prefixes, which parsers pass over."""
     joined = " stdout " in block[:_PREFIX_CHARS] and " stdout P " in block
     while joined:
         block, count = _CRI_PARTIAL.subn(r"\1\4 \3", block)
         joined = bool(count)
     block = block.replace("\N{NO-BREAK SPACE}", " ")  # copied from a web page
     return _COLOUR.sub("", block) if "\x1b" in block else block
-
-
-def _json_message(line: re.Match[str]) -> str:
-    try:
-        record = json.loads(line[0])
-    except (ValueError, RecursionError):
-        return line[0]
-    message = next((record[key] for key in _JSON_KEYS if isinstance(record.get(key), str)), "")
-    return message.rstrip("\r\n") + "\n"

@@ -8,22 +8,23 @@ from typing import Any
 from sim.events import Generation, JvmExited, JvmStarted, OutOfMemory
 from sim.gclog.dialects import common, g1, generational, shenandoah, zgc
 from sim.gclog.header import HEADER_OPENINGS, IDENTIFYING_FACTS, read_exit_line, read_header_line
-from sim.gclog.lines import compiled
+from sim.gclog.lines import DECORATORS, compiled
 from sim.gclog.out_of_memory import ERROR_NAME, errors_in
-from sim.gclog.reading import Reading, Stretch
+from sim.gclog.reading import MOST_SKIPPED_IDS, Reading, Stretch
 from sim.gclog.rules import Handler, Rule
 
-_DECORATORS = compiled(
-    r"\[(?:\d[\d.,]*[mn]?s|\d{4}-\d\d-\d\dT[\d:.,+-]+|info|debug|trace|gc[\w,]*) *\](?:\[[^\[\]]*\])* "
-)
-_CONTAINER_PREFIX = compiled(r"(?:\S+Z (?:std\w+ F )?|\[pod/\S+\] |\S+ +\| |\w{3} [ \d]\d [\d:]{8} \S+ \S+: )*")
+_CONTAINER_PREFIX = compiled(r"(?:\S+Z (?:std\w+ F )?|(?:\[[^\[\]]*\])+ |\S+ +\| |\w{3} [ \d]\d [\d:]{8} \S+ \S+: )*")
 _UNNUMBERED = ("Allocation Stall", "Trigger", "Free:", "Paced ", "Out Of Memory (")
 _OPENINGS = (*_UNNUMBERED, *HEADER_OPENINGS)
 _ESSENTIAL = compiled(r"Pause |\w+ regions: |(?:DefNew|Tenured|PSYoungGen|ParOldGen): |\w+ Collection \(")
 _END_OF_RECORD = compiled(r"M\(\d+M\) \d+[.,]\d+ms$")
 _GENERATIONS: dict[str, Generation] = {"y: ": "young", "Y: ": "young", "O: ": "old"}
+_TRAILING_TEXT = compiled(r"(.*? \d+[.,]\d+m?s)\D")
+_FALSE_ID = compiled(r"GC\((?!\d{1,10}\) )")
+_TAGS = compiled(r"\[gc[\w,]* *\] ")
+_HEAD_CHARS = 1000
+_BARE, _DECORATED, _TAGGED = range(3)
 _NO_MARKER = "\n"
-_MOST_SKIPPED_IDS = 20  # collections that were cancelled, or that these tags do not show
 _KEY_CHARS = 4  # rules are found by so much of their first word
 _RULES: dict[str, list[Rule]] = defaultdict(list)
 for _rule in (*g1.RULES, *zgc.RULES, *shenandoah.RULES, *generational.RULES, *common.RULES):
@@ -31,14 +32,24 @@ for _rule in (*g1.RULES, *zgc.RULES, *shenandoah.RULES, *generational.RULES, *co
         _RULES[f"{_word} "[:_KEY_CHARS]].append(_rule)
 
 
-def _count_as_unread(reading: Reading, _: None) -> None:
-    reading.unread_lines += 1
-    reading.notes["in_pause"] = False
+def _count_as_unread(reading: Reading, message: str) -> None:
+    reading.count_unread(f"GC({reading.gc_id}) {message}")
+    reading.notes["open_pause"] = None
+
+
+def _note_joined_lines(reading: Reading, _: None) -> None:
+    reading.has_joined_lines = True
+
+
+def _rank(decorators: str) -> int:
+    return _TAGGED if "[gc" in decorators else _DECORATED if DECORATORS.search(decorators) else _BARE
 
 
 @lru_cache(maxsize=4096)  # about half of a log's messages are repeats
 def _meaning(message: str) -> tuple[Handler, Any, Generation | None, str | None] | None:
     """The handler and its argument, the generation, and the collector. None for a line that tells nothing of use."""
+    if "] GC(" in message:
+        return _note_joined_lines, None, None, None
     if generation := _GENERATIONS.get(message[:3]):
         message = message[3:]
     message = message.strip()
@@ -46,8 +57,10 @@ def _meaning(message: str) -> tuple[Handler, Any, Generation | None, str | None]
         for rule in rules:
             if found := rule.pattern.match(message):
                 return rule.handler, rule.digest(found) if rule.digest else found, generation, rule.collector
+        if (whole := _TRAILING_TEXT.match(message)) and (meaning := _meaning(whole[1])):
+            return meaning[0], meaning[1], generation, meaning[3]
         if _ESSENTIAL.match(message):
-            return _count_as_unread, None, generation, None
+            return _count_as_unread, message, generation, None
     return None
 
 
@@ -59,8 +72,12 @@ class UnifiedParser:
         self._header: dict[str, Any] = {}
         self._header_decorators = ""
         self._exit: dict[str, Any] = {}
+        self._exit_lines: set[str] = set()
+        self._rank = _BARE
 
     def feed(self, text: str) -> None:
+        if self._rank == _BARE and _TAGS.search(text, 0, _HEAD_CHARS):
+            self._rank = _TAGGED
         start = 0
         while (place := text.find(ERROR_NAME, start)) >= 0:
             end = text.find("\n", place) + 1 or len(text)
@@ -86,11 +103,17 @@ class UnifiedParser:
                     marker = self._marker
                     continue
                 decorators, _, rest = line.partition("GC(")
-                id_text, _, message = rest.partition(") ")
-                if not id_text.isdecimal() or len(id_text) > 10:
-                    reading.unread_lines += "Pause" in rest
+                id_text, is_closed, message = rest.partition(") ")
+                if not (is_closed and id_text.isdecimal()) or len(id_text) > 10:
+                    self._read_without_false_ids(line)
+                    marker = self._marker
                     continue
-                marker = self._turn_to(id_text)
+                is_tagged = self._rank == _TAGGED and "[gc" in decorators
+                if not is_tagged and not self._is_the_jvms(decorators, is_distinctive=True):
+                    if "Pause" in message:
+                        reading.count_unread(line)
+                    continue
+                marker = self._turn_to(id_text, line)
             if meaning := _meaning(message):
                 handler, argument, generation, collector = meaning
                 if generation is not reading.generation:
@@ -101,20 +124,32 @@ class UnifiedParser:
                 if events := handler(reading, argument):
                     records += events
 
+    def _read_without_false_ids(self, line: str) -> None:
+        """They are damaged, or part of what an application left unfinished before the JVM's line."""
+        rest = _FALSE_ID.sub(" ", line)
+        if "Pause" in rest and "GC(" not in rest:
+            self._reading.count_unread(line)
+        else:
+            self._read_lines(rest)
+
     def finish(self) -> None:
         self._flush()
-        self._reading.unread_lines += self._reading.notes.pop("in_pause", False)
-        self._highest_id = None
+        if opened := self._reading.notes.pop("open_pause", None):
+            self._reading.count_unread(opened)
+        self._highest_id, self._rank = None, _BARE
 
-    def _turn_to(self, id_text: str) -> str:
+    def _turn_to(self, id_text: str, line: str) -> str:
         reading, gc_id = self._reading, int(id_text)
-        if reading.unclosed or self._header or self._exit:
+        if self._exit and self._rank == _BARE:
+            self._exit = {}  # the heap as a thread dump prints it
+        if self._header or self._exit or (reading.unclosed and gc_id != reading.gc_id):
             self._flush()
         if self._highest_id is None or gc_id > self._highest_id:
-            if self._highest_id is not None and gc_id > self._highest_id + _MOST_SKIPPED_IDS:
+            if self._highest_id is not None and gc_id > self._highest_id + MOST_SKIPPED_IDS:
                 reading.missing_ids.append(range(self._highest_id + 1, gc_id))
                 reading.skip_gap()
             self._highest_id = gc_id
+            reading.count_collection(line)
         self._marker = f"GC({id_text}) "
         reading.turn_to(gc_id, None)
         return self._marker
@@ -133,38 +168,52 @@ class UnifiedParser:
             reading.records.append(JvmStarted(time_s=reading.now_s(), thread="main", **self._header))
         self._header, self._exit, self._marker = {}, {}, _NO_MARKER
 
+    def _is_the_jvms(self, decorators: str, is_distinctive: bool = False) -> bool:
+        """A JVM decorates all its lines alike. Only a distinctive one may have fewer decorators, and none has none."""
+        rank = _rank(decorators)
+        if rank < self._rank and not (is_distinctive and rank >= _DECORATED):
+            return False
+        self._rank = rank
+        return True
+
     def _read_unnumbered(self, line: str) -> None:
         reading = self._reading
         decorated, _, message = line.rpartition("] ")
         may_matter = self._exit or message.startswith(_OPENINGS) or line.endswith(("ms", "zero>"))
         if "][" in decorated and not may_matter:
             return  # most such lines, and quickly
-        found = _DECORATORS.search(line) or _CONTAINER_PREFIX.match(line)
+        found = DECORATORS.search(line) or _CONTAINER_PREFIX.match(line)
         message = line[found.end() if found else 0 :].strip()
-        decorators = found[0] if found and found.re is _DECORATORS else ""
+        decorators = found[0] if found and found.re is DECORATORS else ""
         if message.endswith("<average non-zero>"):
             message = f"Paced {message}"  # the one line that starts with a number
         if message.startswith(_UNNUMBERED):
-            if meaning := _meaning(message):
+            if (meaning := _meaning(message)) and self._is_the_jvms(decorators):
                 if self._header.keys() & IDENTIFYING_FACTS and not message.startswith("Free:"):  # one is in the header
                     self._flush()
                 reading.decorators = decorators
                 reading.records += meaning[0](reading, meaning[1]) or ()
         elif facts := read_header_line(message):
-            self._note_header(facts, decorators)
+            if self._is_the_jvms(decorators, is_distinctive="collector" in facts or "jdk" in facts):
+                self._note_header(facts, decorators)
         elif message == "Heap":
-            self._flush()
-            reading.decorators = decorators
-            self._exit = {"time_s": reading.now_s()}
+            if self._is_the_jvms(decorators):
+                self._begin_exit(decorators)
         elif self._exit:
-            for name, size_bytes in read_exit_line(message).items():
-                self._exit[name] = self._exit.get(name, 0) + size_bytes
+            if message not in self._exit_lines and (sizes := read_exit_line(message)):
+                self._exit_lines.add(message)
+                self._exit |= {name: self._exit.get(name, 0) + size_bytes for name, size_bytes in sizes.items()}
         elif message.endswith("ms") and _END_OF_RECORD.search(message) and "uncommit" not in message:
-            reading.unread_lines += 1
+            reading.count_unread(line)
+
+    def _begin_exit(self, decorators: str) -> None:
+        if self._header.keys() & IDENTIFYING_FACTS:
+            self._flush()
+        self._reading.decorators = decorators
+        self._exit, self._exit_lines = {"time_s": self._reading.now_s()}, set()
+        self._marker = _NO_MARKER
 
     def _note_header(self, facts: dict[str, Any], decorators: str) -> None:
-        if self._header_decorators and not decorators and not facts.keys() & {"collector", "jdk"}:
-            return  # the application's own words, such as "Memory: 512M"
         if self._exit or facts.keys() & self._header.keys() & {"collector", "jdk"}:
             self._flush()
         if "compact_headers" not in facts or not self._header:  # that line follows the start

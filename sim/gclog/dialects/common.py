@@ -41,7 +41,7 @@ def pause_fields(reading: Reading, found: re.Match[str]) -> dict[str, Any]:
     title, before_mb, after_mb, capacity_mb, duration_ms = found.groups()
     name, notes = split_title(title)
     duration_s, collection = number(duration_ms) / 1e3, reading.close_collection()
-    reading.notes["in_pause"] = False
+    reading.notes["open_pause"] = None
     fields = {
         "time_s": reading.now_s(duration_s),
         "gc_id": reading.gc_id,
@@ -58,10 +58,13 @@ def pause_fields(reading: Reading, found: re.Match[str]) -> dict[str, Any]:
     return fields
 
 
-@RULES.line("Pause", r"Pause (?:(?!\dM).)*[A-Za-z)]$")
+@RULES.line("Pause", r"Pause (?:(?!\dM|\dms).)*[A-Za-z)]$")
 def _pause_opens(reading: Reading, found: re.Match[str]) -> None:
     """Its last line says it all again, if it comes."""
-    reading.notes["in_pause"] = True
+    opened = reading.notes.get("open_pause")
+    if opened and not (opened.startswith("Pause Young") and found.string.startswith("Pause Full")):  # Serial nests them
+        reading.count_unread(opened)
+    reading.notes["open_pause"] = found.string
 
 
 @RULES.line("User", r"User=(\d+[.,]\d+)s Sys=(\d+[.,]\d+)s", lambda found: number(found[1]) + number(found[2]))
@@ -117,7 +120,7 @@ def _copying_failed(found: re.Match[str]) -> dict[str, bool]:
     return {"evacuation_failed": True}
 
 
-@RULES.line("Concurrent", rf"(Concurrent [^(\d]+)(?: \(.*\))? {MS}")
+@RULES.line("Concurrent", rf"(Concurrent [^(\d:]+)(?: \(.*\))? {MS}")
 def _concurrent_phase(reading: Reading, found: re.Match[str]) -> Iterator[Event]:
     duration_s = number(found[2]) / 1e3
     yield new_phase_ended(

@@ -146,6 +146,16 @@ def _whole_cycle(reading: Reading, found: re.Match[str]) -> Iterator[Event]:
         reading.facts["generational"] = True
 
 
+@RULES.line("Coalescing", rf"(Coalescing and filling) \(Old\) {MS}")
+def _coalescing(reading: Reading, found: re.Match[str]) -> Iterator[Event]:
+    """The last step of an old collection has an id of its own, if a young one came between."""
+    duration_s = number(found[2]) / 1e3
+    now_s = reading.now_s(duration_s)
+    yield from _in_cycle(reading, now_s - duration_s)
+    reading.notes["completed"] = True
+    yield new_phase_ended(time_s=now_s, gc_id=reading.gc_id, name=found[1], duration_s=duration_s, generation="old")
+
+
 @RULES.line(
     "Concurrent",
     rf"(Concurrent (?:[a-z][a-z ]*?|Final Roots|Init Update Refs))(?: \([^()]*\))*(?: (\d+)M->(\d+)M\((\d+)M\))? {MS}",

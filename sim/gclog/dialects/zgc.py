@@ -34,7 +34,7 @@ _ROWS = {"Reclaimed": "reclaimed_bytes", "Promoted": "promoted_bytes", "Compacte
 @RULES.line("Pause", rf"(?=Pause (?:Mark Start|Mark End|Relocate Start)){common.PAUSE}")
 def _pause(reading: Reading, found: re.Match[str]) -> Iterator[Event]:
     (name, notes), duration_s = split_title(found[1]), number(found[5]) / 1e3
-    reading.notes["in_pause"] = False
+    reading.notes["open_pause"] = None
     yield new_pause(
         time_s=reading.now_s(duration_s),
         gc_id=reading.gc_id,

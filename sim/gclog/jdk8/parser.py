@@ -8,22 +8,18 @@ from sim.events import Event
 from sim.gclog.jdk8.g1 import G1
 from sim.gclog.jdk8.generational import Generations
 from sim.gclog.jdk8.header import read_header
-from sim.gclog.jdk8.record import SECONDS, last_words, reference_fields
+from sim.gclog.jdk8.record import OPENING, SECONDS, further_ends, last_words, reference_fields
 from sim.gclog.lines import compiled, date_in, number
 from sim.gclog.out_of_memory import ERROR_NAME, errors_in
 from sim.gclog.quick import new_pause
 from sim.gclog.reading import Reading
 from sim.scenario.units import KB
 
-_OPENING = compiled(
-    r"\[(?:(Full) GC|GC (pause|remark|cleanup)|GC(?= ?[(\[\d\n]|--|Adaptive))"
-    r"(?:--)?(?: ?\(([A-Z_](?:[^()\n]|\(\))*)\))?"
-)
 _CONCURRENT = compiled(rf"\[GC concurrent-([a-z-]+)(?:{SECONDS}|[^\]\n]*\])")
 _CPU = compiled(r"\[Times: user=(\d+[.,]\d+) sys=(\d+[.,]\d+)")
 _METASPACE = compiled(r"\[Metaspace: \d+K->(\d+)K")
 _THRESHOLD = compiled(r"new threshold (\d+)")
-_UPTIME = compiled(r"(?:^|[ \])])(\d+[.,]\d{3}): ")
+_UPTIME = compiled(r"(?<!\d)(?<!\d[.,])(?<!:\d\d:)(\d+[.,]\d{3}): ")
 _NAMES = {"remark": "Remark", "cleanup": "Cleanup"}
 _SIGNS = {"[PS": "parallel", "[ParNew": "cms", "CMS": "cms", "[DefNew": "serial", "[Tenured": "serial"}
 _STAMP_CHARS = 100
@@ -43,7 +39,7 @@ class Jdk8Parser:
 
     def feed(self, text: str) -> None:
         text = self._text + text
-        openings = list(_OPENING.finditer(text))
+        openings = list(OPENING.finditer(text))
         kept_from = _stamps_start(text, openings[-1].start()) if openings else 0
         if len(text) - kept_from > _LONGEST_RECORD_CHARS:
             kept_from = len(text)
@@ -52,7 +48,7 @@ class Jdk8Parser:
 
     def finish(self) -> None:
         text, self._text = self._text, ""
-        self._read(text, list(_OPENING.finditer(text)))
+        self._read(text, list(OPENING.finditer(text)))
         self._note_launch()
 
     def _read(self, text: str, openings: list[re.Match[str]]) -> None:
@@ -63,13 +59,18 @@ class Jdk8Parser:
             times = _CPU.search(text, start, end)
             record = text[start : times.start() if times else end]
             self._read_record(opening, text[_stamps_start(text, start) : start], record, times)
+            if not times:
+                for line in further_ends(record):
+                    self._reading.count_unread(line)
             self._read_between(text[times.end() : end] if times else record, seeks_concurrent=bool(times))
 
     def _read_between(self, text: str, seeks_concurrent: bool = True) -> None:
         reading = self._reading
         if seeks_concurrent and "[" in text:
             self._read_concurrent(text)
-            reading.unread_lines += text.count("[Times: ")  # the end of a record whose start is cut off
+            for line in text.split("\n") if "[Times: " in text else ():
+                if "[Times: " in line:  # the end of a record whose start is cut off
+                    reading.count_unread(line)
         if ERROR_NAME in text:
             self._emit(errors_in(text, max(self._ended_s, reading.time_s)))
         if stretch := read_header(text):
@@ -90,13 +91,15 @@ class Jdk8Parser:
     def _read_record(self, opening: re.Match[str], stamps: str, record: str, times: re.Match[str] | None) -> None:
         reading = self._reading
         is_full, g1_kind, cause = opening.groups()
-        collector = reading.facts.get("collector") or self._find_collector(record, g1_kind, cause)
+        collector = reading.facts.get("collector")
+        if collector is None or (collector == "serial" and "[DefNew" not in record):  # which flags only imply
+            collector = self._find_collector(record, g1_kind, cause)
         began_s = self._time_of(stamps)
         has_concurrent = "[GC concurrent" in record
         own = _CONCURRENT.sub("", record) if has_concurrent else record
         pause, seconds = last_words(own, needs_heap=not g1_kind)
         if not seconds:
-            reading.unread_lines += 1
+            reading.count_unread(stamps + record.partition("\n")[0])
             return
         if has_concurrent:  # what another thread wrote during the pause comes before it, and the rest after
             closing = record.find(seconds)

@@ -6,6 +6,12 @@ from sim.gclog.lines import bytes_of, compiled, number
 
 SIZE = r"(\d+(?:[.,]\d)?[BKMG])"
 SECONDS = r", (\d+[.,]\d+) secs\]"
+# With no cause to print, other flags' output follows the word at once. After a time, it is surely a record.
+OPENING = compiled(
+    r"\[(?:(Full) GC|GC (pause|remark|cleanup)"
+    r"|GC(?= ?(?:[(\[\d\n]|$|--|(?:PS)?Adaptive|Desired |TLAB))|GC(?<=\d: \[GC)(?= ?[A-Z](?!orker )))"
+    r"(?:--)?(?: ?\(([A-Z_](?:[^()\n]|\(\))*)\))?"
+)
 _CHANGE = rf"{SIZE}->{SIZE}\({SIZE}\)"
 _HEAP = compiled(rf" (?<!: ){_CHANGE}(?:,? \[[^\[\]]*\])?{SECONDS}")
 _CLOSING = compiled(SECONDS)
@@ -32,6 +38,11 @@ def last_words(record: str, needs_heap: bool) -> tuple[dict[str, Any], str | Non
                 return _heap_fields(*changes[-1]) if changes else {}, closing[1]
         record = _INNER_PART.sub("", record)
     return {}, None
+
+
+def further_ends(record: str) -> list[str]:
+    """The last words of records whose first were not recognised, or are missing."""
+    return [found[0] for found in _HEAP.finditer(record)][1:] if record.count("), ") > 1 else []
 
 
 def _heap_fields(before: str, after: str, capacity: str) -> dict[str, Any]:
