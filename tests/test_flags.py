@@ -44,6 +44,11 @@ def test_the_last_of_a_repeated_flag_counts():
     assert scenario("-Xmx2g \\\n -Xmx3g").heap.max_bytes == 3 * GB
 
 
+@pytest.mark.parametrize("gap", ["\N{NO-BREAK SPACE}", " `\r\n  ", " ^\n", " \N{ZERO WIDTH SPACE}"])
+def test_flags_are_read_as_they_are_pasted(gap):
+    assert scenario(f"-XX:+UseSerialGC{gap}-Xmx3g") == scenario("-XX:+UseSerialGC -Xmx3g")
+
+
 def test_a_flag_that_is_not_modelled_is_named():
     with pytest.warns(UserWarning, match=r"-Dkey=1, -XX:MaxGCPauseMilis=5 \(did you mean 'MaxGCPauseMillis'\?\)"):
         assert scenario("-Dkey=1 -XX:MaxGCPauseMilis=5") == scenario()
@@ -67,6 +72,7 @@ def test_a_flag_that_is_not_modelled_is_named():
         ("-XX:ReservedCodeCacheSize=1m", "expected 2m to 2g"),
         ("-XX:-UseG1GC", "name the collector"),
         ("\u2013Xmx4g", "typographic dash"),
+        ("\u201c-Xmx4g\u201d", "typographic quote"),
     ],
 )
 def test_a_flag_that_cannot_hold_is_refused(flags, message):

@@ -25,6 +25,7 @@ SERVICE = (SCENARIOS / "service.yaml").read_text()
         ("  max: 8g", "  max: 8g\n  max: 9g", "bad.yaml:15: heap.max: given twice, first at bad.yaml:14"),
         ("  max: 8g", "  max: 17t", "bad.yaml:14: heap.max: expected 4m to 16t"),
         ("  max: 8g", "\tmax: 8g", "bad.yaml:14: not valid YAML"),
+        ("name: ", "```yaml\nname: ", "Markdown fence"),
         ("name: ", "name:\N{NO-BREAK SPACE}", "line 2 has a no-break space"),
         ("100ms", "100", "bad.yaml:17: gc.pause_goal: '100' has no unit; expected a time"),
         ("collector: g1", "collector: g1gc1", "bad.yaml:16: gc.collector: expected one of serial, parallel, g1"),

@@ -194,3 +194,14 @@ def test_the_manuals_sweeps_are_valid():
         Path("sweep.yaml").write_text(text)
         counts.append(sum(not run.point.error for run in plan_sweep(Path("sweep.yaml")).runs))
     assert counts == [2 * 3 * 2 * 5, 50]
+
+
+def test_checking_a_large_sweep_is_not_silent_in_a_pipe_and_warns_once_of_each_kind(monkeypatch):
+    monkeypatch.setattr("sim.cli.sweeping._POINTS_PER_LINE", 2)
+    Path("short.yaml").write_text("duration: 1s")
+    Path("large.yaml").write_text("scenario: short.yaml\ngrid: {-Xmx: [1.1g, 1.2g, 1.3g, 1.4g]}")
+    said = jvmsim("sweep", "large.yaml", "--jobs", 1).err.splitlines()
+    assert said[:3] == [f"Checked {done} of 4 points" for done in (0, 2, 4)]
+    (warning,) = (line for line in said if line.startswith("warning"))
+    assert warning.startswith("warning: -Xmx1.1g: ")
+    assert warning.endswith("(and 3 more like it)")

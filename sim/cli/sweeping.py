@@ -10,13 +10,14 @@ from sim.cli.console import show, warn
 from sim.errors import InputError
 from sim.experiment.store.files import POINTS, RESULTS
 from sim.experiment.sweep import open_workers, run_plan
-from sim.experiment.sweep_plan import plan_sweep
+from sim.experiment.sweep_plan import SweepPlan, plan_sweep
 from sim.experiment.sweeping.folder import claim_sweep_folder
 from sim.experiment.sweeping.rows import by_point
 from sim.report.sweep_screen import sweep_screen
 from sim.report.terminal import plain
 
 _REFRESH_S = 0.1
+_POINTS_PER_LINE = 1000  # a few seconds of checking
 
 
 class _Bar(Progress):
@@ -47,9 +48,20 @@ class _Bar(Progress):
             self._refreshed_s = self.get_time()
 
 
+def _plan(path: Path) -> SweepPlan:
+    """With a bar on a terminal. Elsewhere, a large sweep gets a line now and then."""
+    with _Bar("Checking", transient=True) as bar:
+
+        def on_progress(done: int, total: int) -> None:
+            bar.move_to(done, total)
+            if bar.disable and total >= _POINTS_PER_LINE and done % _POINTS_PER_LINE == 0:
+                bar.console.print(f"Checked {done:,} of {total:,} points", highlight=False)
+
+        return plan_sweep(path, on_progress)
+
+
 def sweep(path: Path, jobs: int | None, out: Path | None, force: bool, scheduler: str | None = None) -> None:
-    with _Bar("Checking", transient=True) as checking:
-        plan = plan_sweep(path, checking.move_to)
+    plan = _plan(path)
     warn(plan.warnings)
     if jobs and scheduler:
         warn(["--jobs has no effect with --scheduler"])

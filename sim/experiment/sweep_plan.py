@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -79,6 +80,8 @@ def plan_sweep(path: Path, on_progress: Callable[[int, int], object] | None = No
     warnings = dict.fromkeys(apply(base, _written_at(file, ("set",), file.get(("set",)) or {})))
     inline_demand(base, path.parent)
     points: list[Point] = []
+    if on_progress:
+        on_progress(0, count)
     for changes in _combinations(file, sweep):
         parameters = {column_of(key): str(changes.get(key, "")) for key in keys}
         try:
@@ -89,7 +92,7 @@ def plan_sweep(path: Path, on_progress: Callable[[int, int], object] | None = No
         warnings |= dict.fromkeys(point_warnings)
         if on_progress:
             on_progress(len(points), count)
-    notes = [*warnings, *_note_impossible(path, points)]
+    notes = [*_one_of_each_kind(warnings), *_note_impossible(path, points)]
     return SweepPlan(
         path.stem, points, list(_runs(points, sweep)), sweep.keep_runs, notes, frozenset(file.files | base.files)
     )
@@ -157,6 +160,14 @@ def _names_no_collector(draft: Draft) -> bool:
 def _with(parameters: dict[str, str]) -> str:
     listed = ", ".join(f"{column}={value}" for column, value in parameters.items() if value)
     return listed and f", with {listed}"
+
+
+def _one_of_each_kind(warnings: Iterable[str]) -> list[str]:
+    """Points differ in their numbers, and so would thousands of warnings."""
+    kinds: dict[str, list[str]] = {}
+    for warning in warnings:
+        kinds.setdefault(re.sub(r"\b\d[\d.]*[a-z]*|(?<=-X..)\d[\d.]*[a-z]*", "", warning), []).append(warning)
+    return [first + f" (and {len(rest):,} more like it)" * bool(rest) for first, *rest in kinds.values()]
 
 
 def _note_impossible(path: Path, points: list[Point]) -> list[str]:

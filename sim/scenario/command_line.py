@@ -16,6 +16,8 @@ IGNORE_UNKNOWN = "-XX:+IgnoreUnrecognizedVMOptions"
 
 _SHORTHANDS = {"-Xmx": "MaxHeapSize", "-Xms": "InitialHeapSize", "-Xmn": "MaxNewSize", "-Xss": "ThreadStackSize"}
 _XX = re.compile(r"-XX:(?:([+-])(\w+)|(\w+)=(.*))", re.DOTALL)
+# The line continuations of sh, PowerShell and cmd, and the spaces of a web page.
+_PASTED_SPACE = re.compile(r"[\\`^]\r?\n|[^\S \t\r\n]|[\u200b\ufeff]")
 _WHOLE = re.compile(r"(-?)(0x[0-9a-f]+|[0-9]{1,30})([kmgt]?)", re.IGNORECASE)
 _MULTIPLES = {"": 1, "k": KB, "m": MB, "g": GB, "t": TB}
 _ABSENT = "-"
@@ -52,8 +54,7 @@ class Option:
 
 def parse_options(line: str) -> list[Option]:
     try:
-        # A command pasted from a script has line continuations.
-        return [parse_option(word) for word in shlex.split(re.sub(r"\\\r?\n", " ", line))]
+        return [parse_option(word) for word in shlex.split(_PASTED_SPACE.sub(" ", line))]
     except ValueError as error:
         raise InputError(f"--flags: {error}") from error
 
@@ -61,6 +62,8 @@ def parse_options(line: str) -> list[Option]:
 def parse_option(word: str) -> Option:
     if word.startswith(("\u2013", "\u2014", "\u2212")):
         raise InputError(f"{word}: starts with a typographic dash; expected a plain '-'")
+    if word.startswith(("\u2018", "\u201c")):
+        raise InputError(f"{word}: starts with a typographic quote; expected a plain one, or none")
     if word[:4] in _SHORTHANDS:
         return Option(word, _SHORTHANDS[word[:4]], word[4:])
     if not word.startswith("-XX:"):

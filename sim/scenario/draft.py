@@ -172,6 +172,8 @@ def _hint(error: yaml.MarkedYAMLError) -> str:
     """Causes that cannot be seen in an editor."""
     if "'\\t'" in str(error.problem):
         return "; indent with spaces, not tabs"
+    if "'`'" in str(error.problem):
+        return "; if that is a Markdown fence, remove the lines of ```"
     before, found, _ = ((error.problem_mark and error.problem_mark.buffer) or "").partition("\N{NO-BREAK SPACE}")
     line = before.count("\n") + 1
     return f"; line {line} has a no-break space, which YAML does not take for a space" if found else ""

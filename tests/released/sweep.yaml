@@ -1,0 +1,3 @@
+scenario: app.yaml
+grid: {gc.collector: [serial, parallel]}
+keep_runs: true
