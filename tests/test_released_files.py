@@ -70,7 +70,9 @@ def test_a_sweep_opens_with_every_cell():
         written = list(csv.DictReader(file))
     for cells, (row,) in zip(written, read_sweep(Path("sweep")).points, strict=True):
         figures = {key: value for key, value in row.summary.as_dict().items() if isinstance(value, int | float)}
-        assert figures.items() >= {key: float(cells[key]) for key in list(cells)[8:] if cells[key][:1].isdigit()}.items()
+        assert (
+            figures.items() >= {key: float(cells[key]) for key in list(cells)[8:] if cells[key][:1].isdigit()}.items()
+        )
         assert row.parameters == {"gc.collector": cells["gc.collector"]}
     succeed("report", "sweep")
 
