@@ -89,6 +89,7 @@ EXPORTS = {
     "tsv": lambda log: table([("text", "at"), *(row[::-1] for row in stamped(log))], delimiter="\t"),
     "json lines": lambda log: map(json.dumps, objects(log)),
     "json array": lambda log: json.dumps(objects(log), indent=2),
+    "json array in a ticket": lambda log: f"```json\n// exported\n{json.dumps(objects(log), indent=2)}\n```\n",
     "json array of lines": json.dumps,
     "json pages": lambda log: "".join(json.dumps({"events": objects(part)}, indent=1) for part in pieces(log, 2)),
     "loki": lambda log: json.dumps({"data": {"result": [{"stream": {"pod": "a"}, "values": stamped(log)[::-1]}]}}),

@@ -1,9 +1,9 @@
 """Whether what was read can be one JVM's log, in its order."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from sim.errors import InputError
-from sim.events import CycleEnded, CycleStarted, Event, JvmExited, JvmStarted, Pause, Traced
+from sim.events import CycleEnded, CycleStarted, Event, JvmExited, JvmStarted, Pause
 from sim.gclog.lines import GC_TEXT
 from sim.gclog.reading import Stretch
 from sim.gclog.tidying.marks import mark_of
@@ -13,7 +13,8 @@ from sim.scenario.units import MB
 
 STAMP_ERROR_S = 0.002  # times are rounded to the millisecond, at each end of a pause
 _SIZE_ERROR = 1.01  # some sizes have three digits
-_RECENT_IDS = 4096
+_RECENT = 1000  # an older id counts again, which does no harm
+_OTHER_KINDS = frozenset((CycleStarted, CycleEnded, JvmStarted, JvmExited))
 _TOLERATED_CLASHES, _TOLERATED_SHARE = 2, 0.05
 
 
@@ -39,82 +40,87 @@ def watched(blocks: Iterable[str]) -> Iterator[str]:
 
 
 class StretchCheck:
-    """Sums up one stretch, as cheaply as it can: a long log has millions of events."""
+    """Sums up one stretch, a batch of events at a time and with few calls: a long log has millions."""
 
     def __init__(self, stretch: Stretch) -> None:
         self.stretch = stretch
         self.records = self.collections = self.clashes = 0
         self.has_launch = self.has_exit = False
         self._recent_ids: set[int] = set()
-        self._recent_marks: set[tuple[float, int | None]] = set()
-        self._latest: dict[tuple[str, str | None], Pause | CycleEnded] = {}
+        self._recent_marks: set[tuple[float, int]] = set()
+        self._latest: dict[object, Pause | CycleEnded] = {}
         self._first_s: float | None = None
         self._last_s = self._paused_s = 0.0
         self._peak_bytes = self._grown_bytes = 0
         self._used_bytes: int | None = None
+        self._frees_concurrently = False
 
-    def add(self, event: Event) -> None:
-        if type(event) is Pause:
-            self._add_pause(event)
-        elif type(event) is CycleEnded:
-            self._add_record(event, None, comes_once=True)
-            self._peak_bytes = max(self._peak_bytes, event.heap_after_bytes or 0)
-            if event.heap_after_bytes is not None:
-                self._used_bytes = None
-        elif type(event) is Traced:
-            self._used_bytes = None
-        elif type(event) is CycleStarted:
-            self._add_id(event.gc_id)
-        elif type(event) is JvmStarted:
-            self.has_launch = True
-        elif type(event) is JvmExited:
-            self.has_exit = True
+    def add(self, events: Sequence[Event | Stretch]) -> None:
+        pauses = [event for event in events if type(event) is Pause]
+        others = [event for event in events if type(event) in _OTHER_KINDS]
+        cycles = [event for event in others if type(event) is CycleEnded]
+        self.has_launch |= any(type(event) is JvmStarted for event in others)
+        self.has_exit |= any(type(event) is JvmExited for event in others)
+        self.records += len(pauses) + len(cycles)
+        ids = {pause.gc_id for pause in pauses}
+        ids.update([event.gc_id for event in others if isinstance(event, CycleStarted | CycleEnded)])
+        self.collections += len(ids - self._recent_ids)
+        self._recent_ids = ids if len(self._recent_ids) > _RECENT else self._recent_ids | ids
+        for cycle in cycles:
+            self._add_cycle(cycle)
+        self._add_pauses(pauses)
+        if pauses and self.stretch.has_times:
+            self._add_times(pauses)
+        elif not self.stretch.has_ids:
+            self._add_unplaced(pauses)
 
-    def _add_id(self, gc_id: int) -> None:
-        if gc_id not in self._recent_ids:
-            self.collections += 1
-            if not self.collections % _RECENT_IDS:  # an id that then counts twice does no harm
-                self._recent_ids.clear()
-            self._recent_ids.add(gc_id)
+    def _add_cycle(self, cycle: CycleEnded) -> None:
+        latest = self._latest.get(cycle.name)
+        self.clashes += latest is not None and cycle.gc_id <= latest.gc_id
+        self._latest[cycle.name] = cycle
+        if cycle.heap_after_bytes is not None:
+            self._peak_bytes, self._frees_concurrently = max(self._peak_bytes, cycle.heap_after_bytes), True
 
-    def _add_pause(self, pause: Pause) -> None:
-        before_bytes, start_s = pause.heap_before_bytes, pause.time_s - pause.duration_s
-        self._add_record(pause, pause.generation, comes_once=before_bytes is not None and pause.name != "Remark")
+    def _add_pauses(self, pauses: list[Pause]) -> None:
+        latest_of, used_bytes, grown_bytes = self._latest, self._used_bytes, 0
+        for pause in pauses:
+            kind = (pause.name, pause.generation) if pause.generation else pause.name
+            latest, latest_of[kind] = latest_of.get(kind), pause
+            if latest and (pause.gc_id <= latest.gc_id or pause.time_s == latest.time_s):
+                self.clashes += self._clash(pause, latest)
+            if (before_bytes := pause.heap_before_bytes) is not None:
+                if before_bytes > self._peak_bytes:
+                    self._peak_bytes = before_bytes
+                if used_bytes is not None:
+                    grown_bytes += before_bytes - used_bytes
+                used_bytes = pause.heap_after_bytes
+        self._used_bytes, self._grown_bytes = used_bytes, self._grown_bytes + grown_bytes
+
+    def _clash(self, pause: Pause, latest: Pause | CycleEnded) -> bool:
+        """With the last pause of its kind. A cycle may repeat its own pauses, and JDK 8's ids are only our count."""
+        is_repeat = self.stretch.has_times and (pause.time_s, pause.duration_s) == (latest.time_s, latest.duration_s)
+        if pause.gc_id == latest.gc_id:
+            return is_repeat or (pause.heap_before_bytes is not None and pause.name != "Remark")
+        return pause.gc_id < latest.gc_id or (is_repeat and not self.stretch.has_ids)
+
+    def _add_times(self, pauses: list[Pause]) -> None:
         if self._first_s is None:
-            self._first_s = start_s
-        elif start_s < self._last_s - STAMP_ERROR_S - pause.duration_s / 2 and self.stretch.has_times:
-            self.clashes += 1
-        if not (self.stretch.has_times or self.stretch.has_ids):
-            self._add_unplaced(pause)
-        if pause.time_s > self._last_s:
-            self._last_s = pause.time_s
-        self._paused_s += pause.duration_s
-        if before_bytes is not None:
-            if before_bytes > self._peak_bytes:
-                self._peak_bytes = before_bytes
-            if self._used_bytes is not None:
-                self._grown_bytes += before_bytes - self._used_bytes
-            self._used_bytes = pause.heap_after_bytes
-
-    def _add_unplaced(self, pause: Pause) -> None:
-        """With neither time nor id, a repeat shows by its length, which has seven decimals, and its size."""
-        mark = (pause.duration_s, pause.heap_before_bytes)
-        self.clashes += mark in self._recent_marks and pause.heap_before_bytes is not None
-        if len(self._recent_marks) == _RECENT_IDS:
-            self._recent_marks.clear()
-        self._recent_marks.add(mark)
-
-    def _add_record(self, record: Pause | CycleEnded, generation: str | None, comes_once: bool) -> None:
-        self.records += 1
-        gc_id, kind = record.gc_id, (record.name, generation)
-        self._add_id(gc_id)
-        if latest := self._latest.get(kind):
-            is_repeat = record.time_s == latest.time_s and record.duration_s == latest.duration_s
-            if gc_id <= latest.gc_id:
-                self.clashes += gc_id < latest.gc_id or comes_once or (is_repeat and self.stretch.has_times)
-            elif is_repeat and self.stretch.has_times and not self.stretch.has_ids:
+            self._first_s = self._last_s = pauses[0].start_s
+        last_s, paused_s = self._last_s, 0.0
+        for pause in pauses:
+            time_s, duration_s = pause.time_s, pause.duration_s
+            if time_s - duration_s / 2 < last_s - STAMP_ERROR_S:  # it lies mostly within another
                 self.clashes += 1
-        self._latest[kind] = record
+            if time_s > last_s:
+                last_s = time_s
+            paused_s += duration_s
+        self._last_s, self._paused_s = last_s, self._paused_s + paused_s
+
+    def _add_unplaced(self, pauses: list[Pause]) -> None:
+        """With neither time nor id, a repeat shows by its length, which has seven decimals, and its size."""
+        marks = [(pause.duration_s, pause.heap_before_bytes) for pause in pauses if pause.heap_before_bytes]
+        self.clashes += len(marks) - len(set(marks) - self._recent_marks)
+        self._recent_marks = set(marks) if len(self._recent_marks) > _RECENT else self._recent_marks.union(marks)
 
     def impossibilities(self) -> Iterator[str]:
         span_s = self._last_s - (self._first_s or 0)
@@ -123,7 +129,7 @@ class StretchCheck:
                 f"its pauses add up to {self._paused_s:.3f} s in {span_s:.3f} s, so its times are wrong "
                 "or it mixes several JVMs"
             )
-        if self._grown_bytes < -MB:
+        if self._grown_bytes < -MB and not self._frees_concurrently:
             yield (
                 f"its heap shrinks by {-self._grown_bytes / MB:,.0f} MB between collections, so some are missing "
                 "or it mixes several JVMs"
@@ -144,14 +150,13 @@ class Checks:
         self._check = StretchCheck(Stretch())
         self._impossibilities: dict[str, str] = {}
 
-    def add(self, records: Iterable[Event | Stretch]) -> None:
-        add = self._check.add
-        for record in records:
-            if isinstance(record, Stretch):
-                self._begin(record)
-                add = self._check.add
-            else:
-                add(record)
+    def add(self, records: Sequence[Event | Stretch]) -> None:
+        start = 0
+        for place, stretch in [(place, record) for place, record in enumerate(records) if type(record) is Stretch]:
+            self._check.add(records[start:place])
+            self._begin(stretch)
+            start = place + 1
+        self._check.add(records[start:])
         if self._check.clashes and not self._is_tidied:
             raise UntidyError
 

@@ -136,7 +136,11 @@ class Reading:
     def now_s(self, lasted_s: float = 0.0) -> float:
         """The time of this line of a unified log, which may end something that lasted."""
         if (decorators := self.decorators) is not self._timed_decorators:
-            if (clock_s := clock_in(decorators)) is not None:
+            if (clock_s := clock_in(decorators)) is None:
+                pass
+            elif self._clock_s <= clock_s < _EPOCH_S and not self._dates_to_seek:  # nearly always, and quickly
+                self.time_s = self._clock_s = clock_s
+            else:
                 self.set_clock(clock_s, decorators, lasted_s)
             self._timed_decorators = decorators
         return self.time_s

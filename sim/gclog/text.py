@@ -23,6 +23,7 @@ _MOST_HEAD_BLOCKS = 128
 _PREFIX_CHARS = 1000
 _GZIP_MAGIC = b"\x1f\x8b"
 _CRI_PARTIAL = re.compile(r"^(\S+ (stdout|stderr) )P (.*)\n\S+ \2 ([PF]) ", re.MULTILINE)
+_NOTES = re.compile(r"\A(?:\s*(?:```|//|#).*\n)+|\n```\s*\Z")  # around a document that was pasted
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
 
@@ -96,7 +97,7 @@ def _messages(blocks: Iterator[str], messages: Messages, name: str) -> Iterable[
         if GC_TEXT.search(block):
             break
     head, blocks = "".join(first), itertools.chain(first, blocks)
-    if is_json_document(head):
+    if is_json_document(_NOTES.sub("", head)):
         return _document_lines(blocks, messages, name)
     if table := table_in(head):
         return messages.lines(table.records(line for block in blocks for line in io.StringIO(block)))
@@ -110,7 +111,7 @@ def _document_lines(blocks: Iterator[str], messages: Messages, name: str) -> Ite
             limit_mb = LONGEST_DOCUMENT_CHARS // MB
             raise InputError(f"{name}: is a JSON document of over {limit_mb} MB; export JSON lines or CSV instead")
     try:
-        yield from messages.lines(document_records(document.getvalue()))
+        yield from messages.lines(document_records(_NOTES.sub("", document.getvalue())))
     except (ValueError, RecursionError) as error:
         raise InputError(f"{name}: begins as JSON, but is cut short or damaged: {error}") from error
 

@@ -40,7 +40,7 @@ def pause_fields(reading: Reading, found: re.Match[str]) -> dict[str, Any]:
     """Closes the collection, and returns the fields of `Pause` that it and a line matching `PAUSE` give."""
     title, before_mb, after_mb, capacity_mb, duration_ms = found.groups()
     name, notes = split_title(title)
-    duration_s, collection = number(duration_ms) / 1e3, reading.close_collection()
+    duration_s, collection = number(duration_ms) / 1e3, reading.collection
     reading.notes["open_pause"] = None
     fields = {
         "time_s": reading.now_s(duration_s),
@@ -48,9 +48,11 @@ def pause_fields(reading: Reading, found: re.Match[str]) -> dict[str, Any]:
         "name": name,
         "cause": notes[0] if notes else None,
         "duration_s": duration_s,
-        "phases": tuple(collection.phases),
-        **collection.details,
     }
+    if collection.phases or collection.details or collection.regions:  # never in a plain log
+        reading.close_collection()
+        fields["phases"] = tuple(collection.phases)
+        fields.update(collection.details)
     if before_mb:
         fields["heap_before_bytes"] = int(before_mb) * MB
         fields["heap_after_bytes"] = int(after_mb) * MB

@@ -30,7 +30,8 @@ def read_pause(reading: Reading, found: re.Match[str]) -> list[Event]:
     regions = reading.collection.regions
     fields = pause_fields(reading, found)
     fields.update(_title_fields(found[1]))
-    _add_spaces(fields, regions, reading)
+    if regions:
+        _add_spaces(fields, regions, reading)
     return [new_pause(**fields)]
 
 

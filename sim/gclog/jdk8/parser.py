@@ -8,7 +8,7 @@ from sim.events import Event
 from sim.gclog.jdk8.g1 import G1
 from sim.gclog.jdk8.generational import Generations
 from sim.gclog.jdk8.header import read_header
-from sim.gclog.jdk8.record import OPENING, SECONDS, further_ends, last_words, reference_fields
+from sim.gclog.jdk8.record import OPENING, SECONDS, further_ends, last_words, reference_fields, without_workers_times
 from sim.gclog.lines import compiled, date_in, number
 from sim.gclog.out_of_memory import ERROR_NAME, errors_in
 from sim.gclog.quick import new_pause
@@ -97,6 +97,7 @@ class Jdk8Parser:
         began_s = self._time_of(stamps)
         has_concurrent = "[GC concurrent" in record
         own = _CONCURRENT.sub("", record) if has_concurrent else record
+        own = without_workers_times(own) if g1_kind else own
         pause, seconds = last_words(own, needs_heap=not g1_kind)
         if not seconds:
             reading.count_unread(stamps + record.partition("\n")[0])

@@ -8,8 +8,8 @@ SIZE = r"(\d+(?:[.,]\d)?[BKMG])"
 SECONDS = r", (\d+[.,]\d+) secs\]"
 # With no cause to print, other flags' output follows the word at once. After a time, it is surely a record.
 OPENING = compiled(
-    r"\[(?:(Full) GC|GC (pause|remark|cleanup)"
-    r"|GC(?= ?(?:[(\[\d\n]|$|--|(?:PS)?Adaptive|Desired |TLAB))|GC(?<=\d: \[GC)(?= ?[A-Z](?!orker )))"
+    r"\[(?!GC W)(?:(Full) GC|GC (pause|remark|cleanup)"
+    r"|GC(?= ?(?:[(\[\d\n]|$|--|(?:PS)?Adaptive|Desired |TLAB))|GC(?<=\d: \[GC)(?= ?[A-Z]))"
     r"(?:--)?(?: ?\(([A-Z_](?:[^()\n]|\(\))*)\))?"
 )
 _CHANGE = rf"{SIZE}->{SIZE}\({SIZE}\)"
@@ -21,6 +21,12 @@ _DEEPEST = 4
 _FAILURE_MARK = compiled(r"(?:GC|[)\]\n] ?)--(?!-)\s*(?:\[PS|\d|Desired|Adaptive|\()")
 _REFERENCES = compiled(rf"\[(?:Soft|Weak|Final|Phantom)Reference, (\d+) refs(?:, (\d+) refs)?{SECONDS}")
 _REFERENCE_TOTAL = compiled(rf"\[Ref Proc: (\d+[.,]\d+) ms|\[GC ref-proc{SECONDS}")
+
+
+def without_workers_times(record: str) -> str:
+    """They are most of a G1 record, which is searched several times."""
+    head, found, rest = record.partition("[Ext Root Scanning")
+    return head + rest[max(rest.find("[Ref Proc"), 0) :] if found else record
 
 
 def last_words(record: str, needs_heap: bool) -> tuple[dict[str, Any], str | None]:
