@@ -1,8 +1,11 @@
 """Each finding shows where its fault is and not elsewhere, and the setting that it suggests helps."""
 
+import re
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
+import yaml
 
 import sim
 from sim.report.findings.diagnosis import diagnose
@@ -26,6 +29,20 @@ HISTOGRAM = {"at": "1s", "workers": 1, "watchdog": "50ms"}
 G1, SERIAL, PARALLEL, ZGC, SHENANDOAH = (
     {"gc__collector": name} for name in ("g1", "serial", "parallel", "zgc", "shenandoah")
 )
+SMALL = {"duration": "30s", "heap__max": "256m", "heap__initial": "256m", "workload__live_set": "90m"}
+SOFT = SMALL | {"duration": "20s", "workload__live_set": "20m", "workload__soft": {"fill_rate": "30m/s"}}
+
+
+def surging(megabytes):
+    """A report on top of sessions that turn over."""
+    points = {"10s": 0, "14s": megabytes, "18s": megabytes, "19s": 0}
+    return SMALL | {
+        "duration": "40s",
+        "workload__allocation_rate": "100m/s",
+        "workload__retained": [{"at": at, "size": f"{size}m"} for at, size in points.items()],
+        "workload__lifetimes": mostly_garbage({"share": 0.03, "mean": "3s"}),
+    }
+
 
 # The title, a scenario with the fault, and the figure that the remedy must at least halve.
 FAULTS = [
@@ -35,7 +52,16 @@ FAULTS = [
     ("Killed for its memory", {"platform__memory_limit": "1100m", "heap__pretouch": False} | SERIAL | CHURNING, None),
     ("Killed by the watchdog", {"workload__live_set": "500m", "histogram": HISTOGRAM}, None),
     ("Evacuation failed", CHURNING | G1, "evacuation_failures"),
+    ("Evacuation failed", surging(110) | G1, "evacuation_failures"),
+    ("A surge of live data", surging(110) | G1, "full_pauses"),
+    ("The heap thrashed", surging(110) | PARALLEL, "pause_total_ms"),
+    ("A soft cache fills the heap", SOFT | G1, "full_pauses"),
     ("Full collections", CHURNING | G1, "full_pauses"),
+    (
+        "Full collections",
+        SERIAL | SPILLING | {"duration": "10s", "heap__initial": "16m", "heap__max": "1g"},
+        "full_pauses",
+    ),
     ("Full collections", CHURNING | PARALLEL | {"workload__allocation_rate": "300m/s"}, "full_pauses"),
     (
         "Long full collections",
@@ -73,6 +99,17 @@ FAULTS = [
         None,
     ),
     (
+        "Pauses take much of the time",
+        G1
+        | {
+            "heap__max": "2g",
+            "heap__initial": "2g",
+            "platform__cpus": 2,
+            "workload__lifetimes": mostly_garbage({"share": 0.3, "age": "3s"}),
+        },
+        None,
+    ),
+    (
         "Long pauses",
         SERIAL
         | {
@@ -103,7 +140,10 @@ FAULTS = [
 
 
 def examine(settings, remedy=None):
-    loaded, events = scenario(remedy.flags if remedy else "", **settings | (remedy.settings if remedy else {})), []
+    """The remedy is applied as it is printed."""
+    written = remedy.written if remedy else ""
+    changes = {key: yaml.safe_load(value) for key, value in re.findall(r"--set (\S+)=(\S+)", written)}
+    loaded, events = scenario(re.sub(r"--set \S+", "", written), **settings | changes), []
     summary = sim.run_scenario(loaded, on_event=events.append)
     subject = run_subject(loaded, summary, events)
     return subject, {finding.title: finding for finding in diagnose(subject)}
@@ -146,6 +186,55 @@ def test_a_log_shows_throttling_as_pauses_that_got_little_cpu(tmp_path, quota, i
     log = open_log([tmp_path / "run" / "gc.log"])
     assert log.summary.pause_max_ms > 100
     assert ("Pauses waited for the machine" in [finding.title for finding in diagnose(log)]) == is_found
+
+
+def test_a_larger_heap_postpones_a_leak_by_as_long_as_its_finding_says():
+    leaking = SMALL | G1 | {"duration": "100s", "workload__mode": "batch", "workload__allocation_rate": "40m/s"}
+    leaking["workload__lifetimes"] = mostly_garbage({"share": 0.15, "leak": True})
+    before, findings = examine(leaking)
+    remedy = findings["Out of memory"].remedy
+    after, remaining = examine(leaking, remedy)
+    assert findings["Live data keeps growing"].remedy.written == ""
+    assert {"Out of memory", "Live data keeps growing"} <= remaining.keys()
+    promised_s = float(re.search(r"only postpones the trouble, by about (\d+) s", remedy.caveat)[1])
+    assert after.summary.elapsed_s - before.summary.elapsed_s == pytest.approx(promised_s, rel=0.4)
+
+
+def test_no_heap_cures_interference_and_none_is_suggested():
+    disturbed = G1 | {"platform__interference": [{"at": "5s", "every": "10s", "delay": "2s"}]}
+    before, findings = examine(disturbed)
+    assert {title: each.remedy.written for title, each in findings.items()} == {"Pauses waited for the machine": ""}
+    after, _ = examine(disturbed | {"heap__max": "4g", "heap__initial": "4g"})
+    assert after.summary.pause_max_ms == pytest.approx(before.summary.pause_max_ms, rel=0.05)
+
+
+def findings_of_log(*lines):
+    Path("gc.log").write_text("".join(f"{line}\n" for line in lines))
+    return {finding.title: finding for finding in diagnose(open_log([Path("gc.log")]))}
+
+
+def test_pinned_objects_are_not_a_lack_of_room():
+    pause = "Pause Young (Normal) (G1 Evacuation Pause) (Evacuation Failure: Pinned) 144M->44M(512M) 10.000ms"
+    (finding,) = findings_of_log(*(f"[{n + 1}.0s][info][gc] GC({n}) {pause}" for n in range(6))).values()
+    assert (finding.title, finding.remedy.written) == ("Pinned objects stayed in place", "")
+    assert "28% full" in finding.evidence
+
+
+@pytest.mark.parametrize(
+    ("error", "title", "written"),
+    [
+        ("Java heap space", "Out of memory", "-Xmx1g"),
+        ("Metaspace", "Out of metaspace", "-XX:MaxMetaspaceSize=400m"),
+        ("unable to create native thread", "An allocation failed", ""),
+    ],
+)
+def test_an_error_in_a_log_gets_the_remedy_for_what_ran_out(error, title, written):
+    findings = findings_of_log(
+        "[1.0s][info][gc,metaspace] GC(0) Metaspace: 204800K->204800K(1230848K)",
+        "[1.0s][info][gc] GC(0) Pause Young (Normal) (G1 Evacuation Pause) 144M->44M(512M) 10.000ms",
+        f"java.lang.OutOfMemoryError: {error}",
+    )
+    assert {name: finding.remedy.written for name, finding in findings.items()} == {title: written}
 
 
 def test_a_stuck_run_is_told_why():

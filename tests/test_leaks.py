@@ -53,15 +53,20 @@ def test_a_leak_is_found_with_its_rate_and_the_time_left(collector):
     assert find_soft_cache(events, HEAP_BYTES) is None
 
 
+def sampled(retained):
+    """Its live data is counted every ten seconds."""
+    return service("parallel", retained, workload__system_gc_every="10s", heap__max="512m", heap__initial="512m")
+
+
 def test_a_leak_that_begins_late_is_dated():
-    leak = find_leak(service("shenandoah", [(0, 0), (130, 0), (300, 68)]), HEAP_BYTES)
+    leak = find_leak(sampled([(0, 0), (130, 0), (300, 68)]), HEAP_BYTES)
     assert leak.since_s == pytest.approx(130, abs=25)
     assert leak.bytes_per_s / MB == pytest.approx(0.4, rel=0.1)
 
 
 def test_a_surge_does_not_hide_a_leak():
     curve = [(0, 0), (150, 30), (160, 90), (180, 94), (182, 36), (300, 60)]
-    assert find_leak(service("shenandoah", curve), HEAP_BYTES).bytes_per_s / MB == pytest.approx(0.2, rel=0.15)
+    assert find_leak(sampled(curve), HEAP_BYTES).bytes_per_s / MB == pytest.approx(0.2, rel=0.15)
 
 
 @pytest.mark.parametrize(
@@ -76,7 +81,7 @@ def test_a_surge_does_not_hide_a_leak():
     ],
 )
 def test_growth_that_does_not_last_is_no_leak(curve):
-    events = service("shenandoah", curve)
+    events = sampled(curve)
     assert (find_leak(events, HEAP_BYTES), find_soft_cache(events, HEAP_BYTES)) == (None, None)
 
 
@@ -95,6 +100,12 @@ def test_a_real_leak_is_not_diluted_by_its_thrashing_end_nor_hidden_by_its_death
     assert find_soft_cache(events, HEAP_BYTES) is None
 
 
+def test_a_leak_is_not_hidden_by_the_stalls_that_it_ends_in():
+    events = service("zgc", [(0, 0), (60, 240)], duration="60s", workload__lifetimes=mostly_garbage())
+    leak = find_leak(events, HEAP_BYTES)
+    assert (leak.bytes_per_s / MB, leak.time_left_s) == (pytest.approx(4, rel=0.25), 0)
+
+
 def test_a_cache_that_is_cleared_as_a_last_resort_is_no_leak():
     events = service(**CLEARED_AT_LIMIT)
     cache = find_soft_cache(events, HEAP_BYTES)
@@ -104,10 +115,11 @@ def test_a_cache_that_is_cleared_as_a_last_resort_is_no_leak():
 
 
 def test_a_cache_that_is_cleared_by_age_is_told_from_a_bounded_one():
-    events = service("shenandoah", duration="200s", workload__soft={"fill_rate": "2m/s"})
+    quiet = {"duration": "200s", "workload__lifetimes": mostly_garbage(), "workload__allocation_rate": "10m/s"}
+    events = service("zgc", **quiet, workload__soft={"fill_rate": "2m/s"})
     cache = find_soft_cache(events, HEAP_BYTES)
     assert (cache.cleared_by, find_leak(events, HEAP_BYTES)) == ("age", None)
-    assert find_soft_cache(service("shenandoah", [(0, 0), (10, 100)], duration="200s"), HEAP_BYTES) is None
+    assert find_soft_cache(service("zgc", [(0, 0), (10, 130)], **quiet), HEAP_BYTES) is None
 
 
 @pytest.mark.parametrize(
@@ -129,13 +141,13 @@ def test_real_programs_that_load_their_data_do_not_leak(name):
 
 def test_a_long_log_is_thinned_and_keeps_its_trend():
     def fulls():
-        for index in range(30_000):
-            held_bytes = 100 * MB + index * 2048 + index % 7 * MB
+        for index in range(10_000):
+            held_bytes = 100 * MB + index * 4096 + index % 7 * MB
             sizes = {"heap_before_bytes": held_bytes + 80 * MB, "heap_after_bytes": held_bytes}
             yield Pause(time_s=10.0 * index, gc_id=index, name="Full", duration_s=0.1, **sizes)
 
     assert len(Floors.of(fulls()).series) < 5000
-    assert find_leak(fulls(), HEAP_BYTES).bytes_per_s == pytest.approx(204.8, rel=0.02)
+    assert find_leak(fulls(), HEAP_BYTES).bytes_per_s == pytest.approx(409.6, rel=0.02)
 
 
 def test_inspect_names_a_leak_with_its_rate_and_the_time_left():

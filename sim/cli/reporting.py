@@ -1,7 +1,6 @@
 """`report` and `compare`."""
 
 import re
-from itertools import groupby
 from pathlib import Path
 
 from sim.cli.console import show, warn
@@ -10,6 +9,7 @@ from sim.experiment.store import claim_file
 from sim.experiment.store.files import EVENTS, REPORT, SCENARIO, SUMMARY
 from sim.experiment.stored_sweep import SWEEP_TABLES, read_sweep
 from sim.report.comparison_page import compared_rows, comparison_page
+from sim.report.findings.finding import Finding
 from sim.report.page import Page, write_page
 from sim.report.run_page import run_page
 from sim.report.subject import Subject, open_log, open_run
@@ -91,11 +91,15 @@ def _distinct_names(paths: list[Path]) -> list[str]:
 
 def _in_brief(page: Page) -> str:
     """Each setting on a line of its own, ready to copy, under the findings that it is for."""
+    groups: dict[str | int, list[Finding]] = {}
+    for index, finding in enumerate(page.findings):
+        groups.setdefault((finding.remedy and finding.remedy.written) or index, []).append(finding)
     lines = []
-    for setting, group in groupby(page.findings, lambda finding: finding.remedy and finding.remedy.written):
-        findings = list(group)
+    for findings in groups.values():
         lines += [f"{each.title}. {each.evidence}" if each.is_cause else f"{each.title}." for each in findings]
-        if setting:
-            lines.append(f"  Try {setting}")
-            lines += {f"  {each.remedy.caveat}" for each in findings if each.remedy and each.remedy.caveat}
+        remedy = findings[0].remedy
+        if remedy and remedy.written:
+            lines += [f"  Try {remedy.written}", *[f"  {remedy.caveat}"] * bool(remedy.caveat)]
+        elif remedy and findings[0].is_cause:
+            lines.append(f"  {remedy.reason}")
     return "\n".join(lines)

@@ -1,9 +1,11 @@
 """How a log ends, which says more of the heap's limit than of the program."""
 
 from sim.leaks.floors import Floor
+from sim.leaks.trend import fit_trend
 
 _AT_LIMIT_SHARE = 0.85
-_THRASHING_SHARE = 0.4
+_CROWDED_SHARE = 0.9  # of the limit
+_STRUGGLING_SHARE, _THRASHING_SHARE = 0.25, 0.4
 _LAST_GASP_SHARE = 0.05
 
 
@@ -32,3 +34,16 @@ def thrashing_since(pinned: list[Floor], limit_bytes: float | None) -> Floor | N
                 break
             first = floor
     return first if last.blocked_s - first.blocked_s > _THRASHING_SHARE * (last.time_s - first.time_s) > 0 else None
+
+
+def struggling_since(pinned: list[Floor], limit_bytes: float | None) -> Floor | None:
+    """Where a last stretch began in which a nearly full heap slowed the application, and the floor crept on upwards."""
+    last = pinned[-1]
+    if not any(is_at_limit(floor, limit_bytes and _CROWDED_SHARE * limit_bytes) for floor in pinned[-3:]):
+        return None
+    first = max(pinned, key=lambda f: last.blocked_s - f.blocked_s - _STRUGGLING_SHARE * (last.time_s - f.time_s))
+    late = [f for f in pinned if f.time_s > (first.time_s + last.time_s) / 2 and f.evidence == "exact"]
+    creep = fit_trend(late)
+    if not creep or not creep.is_rising:
+        return None
+    return first if creep.bytes_per_s * (late[-1].served_s - late[0].served_s) > last.held_bytes / 100 else None

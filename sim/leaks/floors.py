@@ -46,6 +46,7 @@ class Floors:
         self.capacity_bytes = 0
         """The most that the heap was seen to commit."""
         self._thinned: list[Floor] = []
+        self._next_bound_s = self._bound_every_s = 0.0  # a long log has far more young pauses than are needed
         self._clock = _ServedClock()
         self._freed_bytes = self._stalls = 0
         self._marking: list[Floor] | None = None  # what the evacuations since a finished marking have left
@@ -71,14 +72,16 @@ class Floors:
             self._add_traced(event)
         elif type(event) is CycleEnded:
             self._add_cycle(event)
-        elif type(event) is Stall or type(event) is Paced:
-            self._clock.block(event.time_s, event.duration_s, overlaps=type(event) is Stall)
-            self._stalls += type(event) is Stall
+        elif type(event) is Stall:
+            self._clock.stall(event.time_s, event.duration_s)
+            self._stalls += 1
+        elif type(event) is Paced:
+            self._clock.blocked_s += event.duration_s
         elif type(event) is JvmStarted:
             self.heap_max_bytes = event.heap_max_bytes
 
     def _add_pause(self, pause: Pause) -> None:
-        self._clock.block(pause.time_s, pause.duration_s)
+        self._clock.blocked_s += pause.duration_s
         name, before_bytes, after_bytes = pause.name, pause.heap_before_bytes, pause.heap_after_bytes
         self._stalls += name.startswith("Degenerated")
         if pause.generation == "young":
@@ -97,8 +100,9 @@ class Floors:
             self._add(pause.time_s, after_bytes, after_bytes, "exact", is_futile and not is_asked_for(pause))
         elif name == "Cleanup":
             self._marking = []
-        elif name.startswith("Young"):
+        elif name.startswith("Young") and (self._marking is not None or pause.time_s >= self._next_bound_s):
             self._follow_marking(pause, self._add(pause.time_s, after_bytes, after_bytes, "bound"))
+            self._next_bound_s = pause.time_s + self._bound_every_s
         elif name.startswith("Degenerated"):
             self._add(pause.time_s, after_bytes, after_bytes, "bound" if pause.generation else "marked")
 
@@ -173,6 +177,7 @@ class Floors:
         self._thinned.append(floor)
         if len(self._thinned) > _MOST_FLOORS:
             self._thinned = _thin(self.series, periods=_MOST_FLOORS // 12)
+            self._bound_every_s = (floor.time_s - self._thinned[0].time_s) / _MOST_FLOORS
 
 
 def is_asked_for(pause: Pause) -> bool:
@@ -189,21 +194,21 @@ def _thin(floors: list[Floor], periods: int) -> list[Floor]:
             pair[0] = floor
         elif floor.held_bytes >= pair[1].held_bytes:
             pair[1] = floor
-    return list({floor for pair in extremes.values() for floor in pair})
+    return sorted({floor for pair in extremes.values() for floor in pair})
 
 
 class _ServedClock:
     """Wall time while the JVM keeps up. Otherwise the time that its allocation would usually have taken."""
 
     def __init__(self) -> None:
-        self.blocked_s = self._blocked_until_s = 0.0
+        self.blocked_s = self._stalled_until_s = self._last_stall_s = 0.0
         self._served_s = self._usual_s = self._usual_bytes = 0.0
         self._before: tuple[float, float, int] | None = None
 
-    def block(self, until_s: float, duration_s: float, overlaps: bool = False) -> None:
+    def stall(self, until_s: float, duration_s: float) -> None:
         """Several threads may stall at once."""
-        self.blocked_s += max(0.0, min(duration_s, until_s - self._blocked_until_s)) if overlaps else duration_s
-        self._blocked_until_s = until_s
+        self.blocked_s += max(0.0, min(duration_s, until_s - self._stalled_until_s))
+        self._stalled_until_s, self._last_stall_s = until_s, duration_s
 
     def read(self, time_s: float, allocated_bytes: int) -> float:
         before, self._before = self._before, (time_s, self.blocked_s, allocated_bytes)
@@ -211,6 +216,8 @@ class _ServedClock:
             self._served_s = time_s
             return time_s
         wall_s, blocked_s, new_bytes = time_s - before[0], self.blocked_s - before[1], allocated_bytes - before[2]
+        if time_s < self._stalled_until_s + self._last_stall_s and self._last_stall_s > wall_s:
+            blocked_s = wall_s  # a stall is logged when it ends, and the next one has most likely begun
         if blocked_s <= _KEEPS_UP_SHARE * wall_s:
             self._usual_s += wall_s
             self._usual_bytes += new_bytes

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from sim.events import Event
-from sim.leaks.ending import thrashing_since, without_death
+from sim.leaks.ending import struggling_since, thrashing_since, without_death
 from sim.leaks.floors import Floor, Floors
 from sim.leaks.trend import Trend, fit_trend, lower_envelope
 from sim.leaks.wording import duration, rate, size
@@ -54,10 +54,14 @@ def leak_in(floors: Floors, heap_max_bytes: float | None) -> Leak | None:
         return None
     if plateau := thrashing_since(pinned, heap_max_bytes):
         series = [floor for floor in series if floor.time_s <= plateau.time_s]
-    if not (found := list(_lasting_trends(series))):
+    found, is_crowded = list(_lasting_trends(series)), bool(plateau)
+    if not found and (struggle := struggling_since(pinned, heap_max_bytes)):
+        series = [floor for floor in series if floor.time_s <= struggle.time_s]
+        found, is_crowded = list(_lasting_trends(series)), True
+    if not found:
         return None
     start_s, trend = min(found, key=lambda each: each[1].error_bytes_per_s / each[1].bytes_per_s)
-    held_bytes = pinned[-1].held_bytes if plateau else _held_at_end(series, trend)
+    held_bytes = pinned[-1].held_bytes if is_crowded else _held_at_end(series, trend)
     left_s = None
     if heap_max_bytes:
         left_s = 0.0 if plateau else max(0.0, heap_max_bytes - held_bytes) / trend.bytes_per_s

@@ -1,5 +1,6 @@
 """A cache of soft references: it fills any heap, and gives way when the heap is full."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
@@ -84,7 +85,7 @@ def _cleared_at_limit(floors: Floors, heap_max_bytes: float | None) -> SoftCache
     # A program's own sawtooth also turns where there is room to spare.
     if len(forced) < 0.75 * len(drops):
         return None
-    if len(forced) == 1 and not is_at_limit(forced[0].top, heap_max_bytes):  # a surge may end at a stall by chance
+    if len(forced) == 1 and not _is_from_limit(forced[0], heap_max_bytes):  # a surge may end at a stall by chance
         return None
     rates = {drop: _fill_rate(drop, pinned) for drop in forced}
     refilled = [drop for drop in forced if _refills(drop, rates[drop], [*pinned, floors.last])]
@@ -109,9 +110,17 @@ def _drops(start: Floor, pinned: list[Floor]) -> Iterator[_Drop]:
 
 def _is_forced(drop: _Drop, limit_bytes: float | None) -> bool:
     """The floor fell at once: from the heap's limit, or at the first stall of a climb."""
-    is_sudden = drop.bottom.served_s - drop.top.served_s < (drop.top.served_s - drop.start.served_s) / 4
+    share = 1 if drop.top.evidence == "marked" else 1 / 4  # in a full heap, G1's last markings do not finish
+    is_sudden = drop.bottom.served_s - drop.top.served_s < share * (drop.top.served_s - drop.start.served_s)
     is_first_stall = drop.start.stalls == drop.well_up.stalls < drop.bottom.stalls
-    return is_sudden and (is_first_stall or is_at_limit(drop.top, limit_bytes))
+    return is_sudden and (is_first_stall or _is_from_limit(drop, limit_bytes))
+
+
+def _is_from_limit(drop: _Drop, limit_bytes: float | None) -> bool:
+    """G1 may finish its last marking well before the heap is full. No garbage that it left explains so deep a fall."""
+    top, bottom = drop.top, drop.bottom
+    is_deep = (top.evidence, bottom.evidence) == ("marked", "exact") and bottom.held_bytes < 0.4 * top.held_bytes
+    return is_at_limit(top, limit_bytes) or (is_deep and top.held_bytes > (limit_bytes or math.inf) / 2)
 
 
 def _fill_rate(drop: _Drop, pinned: list[Floor]) -> float:
@@ -120,7 +129,8 @@ def _fill_rate(drop: _Drop, pinned: list[Floor]) -> float:
     if start.evidence == "bound" and drop.bottom.held_bytes < drop.top.held_bytes / 2:  # the program was still loading
         base_bytes = max(base_bytes, drop.bottom.held_bytes)
     wanted_bytes = base_bytes + 0.9 * (drop.top.held_bytes - base_bytes)
-    high = next((f for f in pinned if f.served_s > start.served_s and f.held_bytes >= wanted_bytes), drop.top)
+    climb = (f for f in pinned if f.evidence == "exact" and start.served_s < f.served_s < drop.top.served_s)
+    high = next((floor for floor in climb if floor.held_bytes >= wanted_bytes), drop.top)
     return (high.held_bytes - base_bytes) / (high.served_s - start.served_s)
 
 

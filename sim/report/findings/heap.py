@@ -7,7 +7,7 @@ from sim.report.charts.pauses import percent_held
 from sim.report.charts.thinning import floats
 from sim.report.findings.finding import Finding, Remedy, counted, round_size
 from sim.report.findings.pauses import ASKED_FOR, EXPLICIT, LONG_PAUSE_MS, is_starved, lengths, percent_of_time
-from sim.report.findings.sizes import larger_heap, room_for_cycles
+from sim.report.findings.sizes import larger_heap
 from sim.report.quantities import cores, size, span
 from sim.report.subject import Subject
 from sim.scenario.units import MB, format_size
@@ -68,7 +68,10 @@ def metaspace_collections(subject: Subject) -> Iterator[Finding]:
 
 
 def stalls(subject: Subject) -> Iterator[Finding]:
-    summary, remedy = subject.summary, room_for_cycles(subject)
+    summary, remedy = (
+        subject.summary,
+        larger_heap(subject, "The application lives on the free heap while a cycle runs."),
+    )
     if stalled := subject.of(Stall):
         longest = span(max(stall.duration_s for stall in stalled) * 1e3)
         evidence = f"The heap filled before ZGC could free any. {counted(len(stalled), 'wait')} for memory held the "
@@ -107,7 +110,7 @@ def humongous_objects(subject: Subject) -> Iterator[Finding]:
         half = f"half a region ({size(region_bytes / 2 / MB)})" if region_bytes else "half a region"
         evidence = f"Objects over {half} go straight to the old generation. "
         evidence += f"They caused {len(caused):,} of the {len(pauses):,} young pauses."
-        wanted_bytes = min(8 * (region_bytes or MB), _LARGEST_REGION_BYTES)
+        wanted_bytes = min(16 * (region_bytes or MB), _LARGEST_REGION_BYTES)
         while wanted_bytes > (subject.heap_bytes or 0) / 32 and wanted_bytes > MB:  # G1 needs regions to work with
             wanted_bytes //= 2
         remedy = (

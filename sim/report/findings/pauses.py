@@ -1,12 +1,14 @@
 """Findings of pauses that take too long, whatever their kind."""
 
 from collections.abc import Iterator, Sequence
+from statistics import median
 
 from sim.events import Pause
 from sim.report.findings.finding import Finding, Remedy, counted
-from sim.report.findings.sizes import larger_heap
+from sim.report.findings.sizes import larger_heap, multiple_of_heap, with_flags
 from sim.report.quantities import span
 from sim.report.subject import Subject
+from sim.scenario.units import MB
 
 EXPLICIT = "System.gc()"
 ASKED_FOR = (EXPLICIT, "Heap Dump", "Heap Inspection", "Diagnostic Command", "JvmtiEnv")
@@ -14,6 +16,8 @@ ASKED_FOR = (EXPLICIT, "Heap Dump", "Heap Inspection", "Diagnostic Command", "Jv
 _HOLDING = ("Heap Dump", "Heap Inspection")
 LONG_PAUSE_MS = 1000
 _COSTLY_PERCENT = 10
+_MOSTLY_PROMOTED = 0.8
+_DEFAULT_GOAL_S = 0.2
 
 
 def lengths(subject: Subject, pauses: Sequence[Pause]) -> str:
@@ -35,15 +39,37 @@ def costly_pauses(subject: Subject) -> Iterator[Finding]:
     ]
     if len(own) >= 10 and (percent := percent_of_time(subject, sum(p.duration_s for p in own) * 1e3)) > _COSTLY_PERCENT:
         evidence = f"{counted(len(own), 'pause')} stopped the application for {percent:.0f}% of the time."
-        remedy = larger_heap(subject, "Collections then come less often, and more objects die between them.")
-        yield Finding("warning", "Pauses take much of the time", evidence, remedy)
+        yield Finding("warning", "Pauses take much of the time", evidence, less_paused(subject))
     young = (pause for pause in own if pause.name.startswith("Young"))
-    if long := [pause for pause in young if pause.duration_s * 1e3 > LONG_PAUSE_MS]:
+    # In a heap that thrashes, no other collector would do better.
+    if not subject.live_data.thrashing and (long := [each for each in young if each.duration_s * 1e3 > LONG_PAUSE_MS]):
         evidence = f"{counted(len(long), 'young collection')} took over a second. {lengths(subject, long)}"
         flags = "-XX:+UseZGC" + " -XX:+ZGenerational" * (subject.summary.jdk == 21)
         needs = " It needs a later JDK." * ((subject.summary.jdk or 17) < 15)
         remedy = Remedy(f"ZGC copies beside the application, at the price of more CPU and heap.{needs}", flags)
+        if subject.heap_bytes and (subject.summary.heap_after_gc_max_mb or 0) * MB > subject.heap_bytes / 4:
+            remedy = with_flags(multiple_of_heap(subject, subject.heap_bytes, 2, remedy.reason), flags)
         yield Finding("warning", "Long pauses", evidence, remedy)
+
+
+def less_paused(subject: Subject) -> Remedy:
+    """A young pause costs what survives it, and a larger heap does not change that for data that lives long."""
+    remedy = larger_heap(subject, "Collections then come less often, and more objects die between them.")
+    if subject.summary.evacuation_failures:  # a lack of room squeezes eden, and is the thing to mend first
+        return remedy
+    young = [pause for pause in subject.of(Pause) if pause.name.startswith("Young") and not is_starved(pause)]
+    if sum(pause.duration_s for pause in young) * 1e3 <= (subject.summary.pause_total_ms or 0) / 2:
+        return remedy
+    spaces = [(p.survivor, p.old) for p in young if p.survivor and p.old and p.name != "Young (Mixed)"]
+    promoted_bytes = sum(max(0, old.after_bytes - old.before_bytes) for _, old in spaces)
+    if promoted_bytes > _MOSTLY_PROMOTED * sum(survivor.after_bytes for survivor, _ in spaces):
+        reason = "Most survivors reach the old generation anyway, and are then copied once, not twice."
+        remedy = with_flags(remedy, "-XX:MaxTenuringThreshold=0", reason)
+    goal_s = subject.scenario.gc.pause_goal_s if subject.scenario else _DEFAULT_GOAL_S
+    if subject.summary.collector == "g1" and goal_s and median(pause.duration_s for pause in young) > goal_s / 2:
+        reason = "G1 keeps eden small to meet its pause goal, so fewer pauses must be longer ones."
+        remedy = with_flags(remedy, f"-XX:MaxGCPauseMillis={3e3 * goal_s:.0f}", reason)
+    return remedy
 
 
 def is_starved(pause: Pause) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from sim.events import CodeCacheFull, JvmExited
 from sim.report.findings.finding import Finding, Remedy, counted, round_size
+from sim.report.findings.pauses import less_paused
 from sim.report.findings.sizes import larger_heap
 from sim.report.quantities import size, span
 from sim.report.subject import Subject
@@ -100,7 +101,7 @@ def falling_behind(subject: Subject, scenario: Scenario) -> Iterator[Finding]:
     evidence = f"At the end, its traffic had waited {span((summary.behind_s or 0) * 1e3)}. "
     if held > 0.2:
         evidence += f"The collector held it up for {held:.0%} of the time."
-        remedy = larger_heap(subject, "The collector then takes less of the time.")
+        remedy = less_paused(subject)
     elif (summary.mutator_cpu_s or 0) / elapsed_s > _SATURATED * threads * (1 - held) and threads < cores:
         evidence += f"Its {counted(threads, 'thread')} never rested, though there are {cores:g} cores."
         remedy = Remedy("More threads can use them.", "", {"workload.threads": 2 * threads})

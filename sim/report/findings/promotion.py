@@ -5,20 +5,23 @@ from itertools import pairwise
 
 from sim.events import Pause
 from sim.report.findings.finding import Finding, Remedy, round_size
-from sim.report.findings.sizes import postponement, room_for
+from sim.report.findings.sizes import postponement, room_for, with_more_quota
 from sim.report.quantities import size
 from sim.report.subject import Subject
 from sim.scenario.units import MB
 
 _LEAST_PAUSES = 10
 _LEAST_SHARE_OF_ALLOCATION = 0.02
+_SHORT_LIFE_PAUSES = 4  # a young generation of four times the size outlasts such objects
 _CROWDED = 0.5  # beyond this share of the survivor space, HotSpot promotes objects younger
 
 
 def premature_promotion(subject: Subject) -> Iterator[Finding]:
+    if subject.summary.evacuation_failures or subject.live_data.thrashing or subject.live_data.soft_cache:
+        return  # a full heap squeezes the young generation, and is the thing to mend
     pauses, old_growth_bytes = _until_old_was_last_cleaned(subject.of(Pause))
     spaces = [(p.eden, p.survivor, p.old) for p in pauses if _is_plain_young(p) and p.eden and p.survivor and p.old]
-    if len(spaces) < _LEAST_PAUSES or not subject.heap_bytes or subject.live_data.soft_cache:
+    if len(spaces) < _LEAST_PAUSES or not subject.heap_bytes:
         return
     allocated_bytes = sum(eden.before_bytes for eden, _, _ in spaces)
     promoted_bytes = sum(max(0, old.after_bytes - old.before_bytes) for _, _, old in spaces)
@@ -36,12 +39,22 @@ def premature_promotion(subject: Subject) -> Iterator[Finding]:
         f"generation; {spilled_bytes / promoted_bytes:.0%} of that from a crowded survivor space. At least "
         f"{freed_bytes / promoted_bytes:.0%} of it died there, where it costs more to collect."
     )
-    young_bytes = 4 * (allocated_bytes + sum(survivor.after_bytes for _, survivor, _ in spaces)) / len(spaces)
-    heap_bytes = subject.heap_bytes + young_bytes
-    flags = f"-Xmx{round_size(heap_bytes)} -Xmn{round_size(young_bytes)} -XX:SurvivorRatio=3"
-    reason = "With a larger young generation and survivor space, more objects die young."
-    remedy = Remedy(reason, flags, room_for(subject, heap_bytes), postponement(subject, heap_bytes))
-    yield Finding("warning", "Objects are promoted too early", evidence, remedy)
+    survived_bytes = sum(survivor.after_bytes for _, survivor, _ in spaces)
+    young_bytes = 4 * (allocated_bytes + survived_bytes) / len(spaces)
+    added_bytes, reason = young_bytes, "With a larger young generation, more objects die young."
+    # By Little's law, what the old generation holds of them is their rate times their life.
+    if old_growth_bytes <= _SHORT_LIFE_PAUSES * promoted_bytes / len(spaces):
+        tenuring = "-XX:SurvivorRatio=3"
+    elif promoted_bytes <= survived_bytes:
+        tenuring = "-XX:SurvivorRatio=3 -XX:MaxTenuringThreshold=1"
+        reason += " Those that live long are not copied again and again."
+    else:
+        tenuring, added_bytes = "-XX:MaxTenuringThreshold=0", max(young_bytes, subject.heap_bytes)
+        reason += " The rest may well live long, so they go to a larger old generation at once."
+    heap_bytes = subject.heap_bytes + added_bytes
+    flags = f"-Xms{round_size(heap_bytes)} -Xmx{round_size(heap_bytes)} -Xmn{round_size(young_bytes)} {tenuring}"
+    remedy = Remedy(reason, flags, room_for(subject, heap_bytes), postponement(subject, added_bytes))
+    yield Finding("warning", "Objects are promoted too early", evidence, with_more_quota(subject, remedy))
 
 
 def _until_old_was_last_cleaned(pauses: list[Pause]) -> tuple[list[Pause], int]:
