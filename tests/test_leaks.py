@@ -139,6 +139,10 @@ def test_real_programs_that_load_their_data_do_not_leak(name):
     assert (find_leak(events, heap_bytes), find_soft_cache(events, heap_bytes)) == (None, None)
 
 
+def test_what_a_plain_log_counts_of_a_cycles_own_allocation_is_no_cache():
+    assert sim.inspect_log(LEAK_LOG.with_name("jdk25-zgc-plain.log.gz")).figures == {}
+
+
 def test_a_long_log_is_thinned_and_keeps_its_trend():
     def fulls():
         for index in range(10_000):

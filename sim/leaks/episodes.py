@@ -35,7 +35,7 @@ def longest_thrashing(series: list[Floor], heap_bytes: float) -> Thrashing | Non
         return later.blocked_s - earlier.blocked_s >= _BLOCKED_SHARE * (later.time_s - earlier.time_s)
 
     longest = None
-    pairs = pairwise(floor for floor in series if floor.evidence != "bound")
+    pairs = pairwise(floor for floor in series if floor.evidence == "exact")
     for run in (list(group) for blocked, group in groupby(pairs, is_blocked) if blocked):
         first, last, held_bytes = run[0][0], run[-1][1], max(later.held_bytes for _, later in run)
         length_s, least_s = last.time_s - first.time_s, longest.end_s - longest.start_s if longest else _LEAST_S

@@ -15,6 +15,7 @@ from sim.leaks.wording import rate, size
 from sim.scenario.units import MB
 
 _LEAST_DROP_SHARE = 0.2
+_LEAST_CLIMB_S = 2  # assumed: what comes and goes faster is the work in hand, not a cache
 _CROWDED_SHARE = 0.75
 _UNUSED_S_PER_FREE_MB = 1  # SoftRefLRUPolicyMSPerMB's default
 
@@ -110,6 +111,8 @@ def _drops(start: Floor, pinned: list[Floor]) -> Iterator[_Drop]:
 
 def _is_forced(drop: _Drop, limit_bytes: float | None) -> bool:
     """The floor fell at once: from the heap's limit, or at the first stall of a climb."""
+    if drop.top.served_s - drop.start.served_s < _LEAST_CLIMB_S:
+        return False
     share = 1 if drop.top.evidence == "marked" else 1 / 4  # in a full heap, G1's last markings do not finish
     is_sudden = drop.bottom.served_s - drop.top.served_s < share * (drop.top.served_s - drop.start.served_s)
     is_first_stall = drop.start.stalls == drop.well_up.stalls < drop.bottom.stalls

@@ -52,6 +52,8 @@ def _unchecked(subject: Subject) -> str:
     if subject.scenario:
         return ""
     untold = "a full code cache, the CPU quota, or how the process ended"
+    if subject.summary.outcome:
+        untold = "a full code cache, or the CPU quota"
     if subject.summary.collector not in ("zgc", "shenandoah") and not any(pause.old for pause in subject.of(Pause)):
         untold = f"promotion, {untold}"
     return f"This log cannot show {untold}."
