@@ -4,9 +4,10 @@ import os
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 
-from tests.support import SCENARIOS
+from tests.support import SCENARIOS, jvmsim
 from tests.sweep_rig import python
 
 INSPECT = ("-m", "sim", "inspect", str(SCENARIOS / "gc.log"))
@@ -37,3 +38,11 @@ def test_a_reader_that_has_gone_ends_the_command_quietly():
         os.close(writer)
         _, said = process.communicate()
     assert (process.returncode, said) == (1, b"")
+
+
+@pytest.mark.filterwarnings("always::RuntimeWarning")
+def test_a_warning_from_numpy_is_one_line_that_says_what_it_means(monkeypatch):
+    monkeypatch.setattr("sim.cli.initialising.init", lambda _: np.zeros(1) / 0)
+    (line,) = jvmsim("init", "a").err.splitlines()
+    assert line.startswith("warning: a calculation at test_streams.py:")
+    assert line.endswith("so doubt its result: invalid value encountered in divide")

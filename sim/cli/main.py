@@ -1,8 +1,11 @@
 """The `jvmsim` command."""
 
 import sys
-from contextlib import suppress
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from importlib import import_module
+from pathlib import Path
 from typing import Annotated
 
 from typer import Exit, Option, Typer
@@ -47,11 +50,28 @@ def _common_options(
     pass
 
 
+@contextmanager
+def _warnings_in_our_words() -> Iterator[None]:
+    """Python would show a library's warning with a line of its source. Forked workers inherit this."""
+
+    def show(message: Warning | str, category: type[Warning], filename: str, lineno: int, *_: object) -> None:
+        from sim.cli.console import complain
+
+        doubt = f"a calculation at {Path(filename).name}:{lineno} left the range of numbers, so doubt its result: "
+        complain("warning", doubt * issubclass(category, RuntimeWarning) + str(message))
+
+    usual, warnings.showwarning = warnings.showwarning, show  # type: ignore[assignment]
+    try:
+        yield
+    finally:
+        warnings.showwarning = usual
+
+
 def main() -> None:
     tune_process()
     escape_what_streams_cannot_encode()
     try:
-        with reporting_stream_errors():
+        with reporting_stream_errors(), _warnings_in_our_words():
             app(prog_name="jvmsim")
     except InputError as error:
         from sim.cli.console import complain
