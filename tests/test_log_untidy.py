@@ -248,6 +248,12 @@ def test_an_archive_past_the_limits_is_refused(monkeypatch):
     assert "more than 2 files" in jvmsim("inspect", saved(packed("gz", dict.fromkeys("abc", b"text")))).err
 
 
+def test_a_restart_after_a_crash_needs_no_second_reading(monkeypatch):
+    monkeypatch.delattr("sim.gclog.reader.tidied")
+    log = read(joined(lines("g1")) + text_of(recording("cache-jdk21-g1-192m-base")))
+    assert log.warnings == ["gc.log: holds 2 starts of the JVM"]
+
+
 def test_two_files_with_one_start_each():
     paths = saved(joined(lines("g1")), "a.log"), saved(text_of(recording("cache-jdk21-g1-192m-base")), "b.log")
     [warning] = read_log(paths).warnings

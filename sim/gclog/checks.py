@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from sim.errors import InputError
-from sim.events import CycleEnded, CycleStarted, Event, JvmExited, JvmStarted, Pause
+from sim.events import CycleEnded, CycleStarted, Event, JvmExited, Pause
 from sim.gclog.lines import GC_TEXT
 from sim.gclog.reading import Stretch
 from sim.gclog.tidying.marks import mark_of
@@ -12,9 +12,10 @@ from sim.gclog.tidying.wrapping import wrap_in
 from sim.scenario.units import MB
 
 STAMP_ERROR_S = 0.002  # times are rounded to the millisecond, at each end of a pause
+_SAMPLE_CHARS = 1000
 _SIZE_ERROR = 1.01  # some sizes have three digits
 _RECENT = 1000  # an older id counts again, which does no harm
-_OTHER_KINDS = frozenset((CycleStarted, CycleEnded, JvmStarted, JvmExited))
+_OTHER_KINDS = frozenset((CycleStarted, CycleEnded, JvmExited))
 _TOLERATED_CLASHES, _TOLERATED_SHARE = 2, 0.05
 
 
@@ -30,8 +31,8 @@ def watched(blocks: Iterable[str]) -> Iterator[str]:
             is_first = False
             if wrap_in(block):
                 raise UntidyError
-        if (place := block.find(" secs]")) >= 0:
-            lines = iter(block[block.rfind("\n", 0, place) + 1 :].split("\n", 100)[:100])
+        if "] GC(" not in block and (place := block.find(" secs]")) >= 0:
+            lines = block[max(0, place - _SAMPLE_CHARS) : place + _SAMPLE_CHARS].split("\n")[1:]
             if next((prefix_of(line, mark.start) for line in lines if (mark := mark_of(line))), ""):
                 prefixes.update(prefix_of(line, mark.start) for line in block.split("\n") if (mark := mark_of(line)))
                 if not all(prefix.startswith(min(prefixes)) for prefix in prefixes):
@@ -45,7 +46,9 @@ class StretchCheck:
     def __init__(self, stretch: Stretch) -> None:
         self.stretch = stretch
         self.records = self.collections = self.clashes = 0
-        self.has_launch = self.has_exit = False
+        self.has_exit = False
+        self.first_record: tuple[float, float] | None = None
+        """Its time and length."""
         self._recent_ids: set[int] = set()
         self._recent_marks: set[tuple[float, int]] = set()
         self._latest: dict[object, Pause | CycleEnded] = {}
@@ -59,7 +62,8 @@ class StretchCheck:
         pauses = [event for event in events if type(event) is Pause]
         others = [event for event in events if type(event) in _OTHER_KINDS]
         cycles = [event for event in others if type(event) is CycleEnded]
-        self.has_launch |= any(type(event) is JvmStarted for event in others)
+        if self.first_record is None and (records := pauses or cycles):
+            self.first_record = records[0].time_s, records[0].duration_s
         self.has_exit |= any(type(event) is JvmExited for event in others)
         self.records += len(pauses) + len(cycles)
         ids = {pause.gc_id for pause in pauses}
@@ -148,6 +152,7 @@ class Checks:
         self.records = self.collections = 0
         self._is_tidied, self._clashes = is_tidied, 0
         self._check = StretchCheck(Stretch())
+        self._unfinished_starts: set[tuple[float, float]] = set()  # one that comes again was delivered again
         self._impossibilities: dict[str, str] = {}
 
     def add(self, records: Sequence[Event | Stretch]) -> None:
@@ -157,16 +162,22 @@ class Checks:
             self._begin(stretch)
             start = place + 1
         self._check.add(records[start:])
-        if self._check.clashes and not self._is_tidied:
+        self._doubt(self._check)
+
+    def _doubt(self, check: StretchCheck) -> None:
+        if not self._is_tidied and (check.clashes or check.first_record in self._unfinished_starts):
             raise UntidyError
 
     def _begin(self, stretch: Stretch) -> None:
         last = self._check
         self._close()
-        is_expected = stretch.follows_missing_file or (last.has_launch and last.has_exit and not stretch.goes_back)
-        has_anything = last.records or last.has_launch or last.has_exit
-        if not self._is_tidied and (last.clashes or (has_anything and not is_expected)):
+        self._doubt(last)
+        is_restart = stretch.is_launch and last.stretch.is_launch and (last.records or last.has_exit)
+        has_anything = last.records or last.stretch.is_launch or last.has_exit
+        if has_anything and not (self._is_tidied or is_restart or stretch.follows_missing_file):
             raise UntidyError
+        if last.first_record and not last.has_exit:
+            self._unfinished_starts.add(last.first_record)
         self._clashes += stretch.goes_back
         self._check = StretchCheck(stretch)
 

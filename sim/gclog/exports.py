@@ -158,7 +158,8 @@ def table_in(head: str) -> Table | None:
             row for row in _rows(top, delimiter) if 1 < len(row) == width and all(map(_COLUMN_NAME.fullmatch, row))
         ]
         is_quoted = any(re.search(rf'(?:^|[{delimiter}])"[^"]*(?:{GC_TEXT.pattern})', line) for line in sample[:20])
-        is_named = headers and _holds_whole_lines(rows, width, delimiter)
+        has_header = headers and all(row[0] != headers[0][0] for row in rows if row[0])  # else it is a line's prefix
+        is_named = has_header and (delimiter != "," or _holds_whole_lines(rows, width, delimiter))
         if is_named or (is_quoted and not sample[0].startswith("{")):
             names = headers[0] if headers else [""] * width
             tables.append(Table(delimiter, [f"{place} {name.strip()}" for place, name in enumerate(names)]))

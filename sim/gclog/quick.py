@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import field, fields, make_dataclass
 from typing import Any, ParamSpec, TypeVar
 
-from sim.events import Pause, PhaseEnded, PhaseTime, Space
+from sim.events import CycleEnded, CycleStarted, Pause, PhaseEnded, PhaseTime, Space, Traced
 
 _Fields = ParamSpec("_Fields")
 _Frozen = TypeVar("_Frozen")
@@ -25,4 +25,5 @@ def _quick(constructor: Callable[_Fields, _Frozen]) -> Callable[_Fields, _Frozen
 
 
 new_pause, new_phase_ended = _quick(Pause), _quick(PhaseEnded)
+new_cycle_started, new_cycle_ended, new_traced = _quick(CycleStarted), _quick(CycleEnded), _quick(Traced)
 new_phase_time, new_space = _quick(PhaseTime), _quick(Space)

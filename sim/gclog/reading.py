@@ -36,6 +36,7 @@ class Stretch:
     has_ids: bool = False
     source: Source | None = None
     """The file in which it begins."""
+    is_launch: bool = False
     goes_back: bool = False
     """It begins because the clock jumped back, with no sign of a new start."""
     follows_missing_file: bool = False
@@ -87,7 +88,7 @@ class Reading:
         self._dates_to_seek = 2  # the first line may be cut off
 
     def begin_jvm(self, stretch: Stretch) -> None:
-        self.collection, self._others = Collection(), {}
+        self.collection, self._others, stretch.is_launch = Collection(), {}, True
         self.begin_stretch(stretch)
 
     def skip_gap(self) -> None:

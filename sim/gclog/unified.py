@@ -57,7 +57,8 @@ def _meaning(message: str) -> tuple[Handler, Any, Generation | None, str | None]
         for rule in rules:
             if found := rule.pattern.match(message):
                 return rule.handler, rule.digest(found) if rule.digest else found, generation, rule.collector
-        if (whole := _TRAILING_TEXT.match(message)) and (meaning := _meaning(whole[1])):
+        whole = _TRAILING_TEXT.match(message) if "ms" in message or "Collection (" in message else None
+        if whole and (meaning := _meaning(whole[1])):
             return meaning[0], meaning[1], generation, meaning[3]
         if _ESSENTIAL.match(message):
             return _count_as_unread, message, generation, None
@@ -99,8 +100,9 @@ class UnifiedParser:
             decorators, is_same_collection, message = line.partition(marker)
             if not is_same_collection:
                 if "GC(" not in line:
-                    self._read_unnumbered(line)
-                    marker = self._marker
+                    if "[gc,stats" not in line or line.endswith("zero>"):  # tables, but for Shenandoah's pacing
+                        self._read_unnumbered(line)
+                        marker = self._marker
                     continue
                 decorators, _, rest = line.partition("GC(")
                 id_text, is_closed, message = rest.partition(") ")

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
-from sim.events import CycleEnded, CycleStarted, Event, JvmExited, Pause, Space
+from sim.events import CycleEnded, Event, JvmExited, Pause, Space
 from sim.gclog.dialects import common
 from sim.gclog.dialects.common import PAUSE, Line, pause_fields, split_title
 from sim.gclog.lines import MS, number
-from sim.gclog.quick import new_pause, new_space
+from sim.gclog.quick import new_cycle_ended, new_cycle_started, new_pause, new_space
 from sim.gclog.reading import Reading
 from sim.gclog.rules import Rules
 from sim.scenario.units import KB, MB
@@ -91,10 +91,10 @@ def _abort(reading: Reading, found: re.Match[str]) -> None:
 def _cycle(reading: Reading, found: re.Match[str]) -> Iterator[Event]:
     name, gc_id = "Concurrent Mark Cycle" if found[1] == "Concurrent Cycle" else found[1], reading.gc_id
     if found[2] is None:
-        yield CycleStarted(time_s=reading.now_s(), gc_id=gc_id, name=name)
+        yield new_cycle_started(time_s=reading.now_s(), gc_id=gc_id, name=name)
     else:
         aborted = reading.notes.get("aborted") == gc_id
-        yield CycleEnded(
+        yield new_cycle_ended(
             time_s=reading.now_s(), gc_id=gc_id, name=name, duration_s=number(found[2]) / 1e3, aborted=aborted
         )
 

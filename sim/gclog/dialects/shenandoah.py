@@ -23,7 +23,7 @@ from sim.gc.shenandoah.heuristics import EVACUATION_RESERVE
 from sim.gclog.dialects import common
 from sim.gclog.dialects.common import Line, milliseconds, pause_fields, split_title
 from sim.gclog.lines import MS, SIZE, bytes_of, number
-from sim.gclog.quick import new_pause, new_phase_ended
+from sim.gclog.quick import new_cycle_ended, new_cycle_started, new_pause, new_phase_ended, new_traced
 from sim.gclog.reading import Reading
 from sim.gclog.rules import Rules
 from sim.scenario.units import KB, MB
@@ -40,7 +40,7 @@ def _in_cycle(reading: Reading, began_s: float) -> Iterator[Event]:
     if not reading.unclosed:
         notes["began_s"], notes["cause"] = began_s, notes.pop("trigger", None)
         notes.pop("first_used_bytes", None)
-        yield CycleStarted(time_s=began_s, gc_id=reading.gc_id, name=_NAME, cause=notes["cause"])
+        yield new_cycle_started(time_s=began_s, gc_id=reading.gc_id, name=_NAME, cause=notes["cause"])
     reading.unclosed = partial(_end_cycle, reading, reading.gc_id, reading.time_s)
 
 
@@ -51,7 +51,7 @@ def _end_cycle(reading: Reading, gc_id: int, now_s: float) -> Iterator[Event]:
     for traced in () if aborted else _traced(reading, gc_id, now_s, notes.get("used_bytes", 0)):
         before_bytes = traced.heap_before_bytes
         yield traced
-    yield CycleEnded(
+    yield new_cycle_ended(
         time_s=now_s,
         gc_id=gc_id,
         name=_NAME,
@@ -72,7 +72,7 @@ def _traced(reading: Reading, gc_id: int, now_s: float, after_bytes: int) -> Ite
         (collectable_bytes, percent, immediate_bytes), (began_s, free_bytes) = garbage, start
         before_bytes = round(max_bytes * (1 - EVACUATION_RESERVE) - free_bytes)
         chosen_bytes = notes.pop("chosen_bytes", 0)
-        yield Traced(
+        yield new_traced(
             time_s=now_s,
             gc_id=gc_id,
             duration_s=now_s - began_s,

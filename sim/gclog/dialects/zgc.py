@@ -18,7 +18,7 @@ from sim.events import (
 from sim.gclog.dialects import common
 from sim.gclog.dialects.common import Line, milliseconds, split_title
 from sim.gclog.lines import MS, compiled, number
-from sim.gclog.quick import new_pause
+from sim.gclog.quick import new_cycle_ended, new_cycle_started, new_pause, new_traced
 from sim.gclog.reading import Reading
 from sim.gclog.rules import Rules
 from sim.scenario.units import MB
@@ -51,14 +51,14 @@ def _collection(reading: Reading, found: re.Match[str]) -> Iterator[Event]:
     now_s, gc_id = reading.now_s(), reading.gc_id
     if not (aborted or before_mb):
         reading.collection.details["began_s"] = now_s
-        yield CycleStarted(time_s=now_s, gc_id=gc_id, name=name, cause=cause)
+        yield new_cycle_started(time_s=now_s, gc_id=gc_id, name=name, cause=cause)
         return
     duration_s = number(seconds) if seconds else now_s - reading.collection.details.get("began_s", now_s)
     before_bytes, after_bytes = (None if aborted else int(mb) * MB for mb in (before_mb, after_mb))
     if "heap_max_bytes" not in reading.facts:
         _bound_heap(reading, found.string)
     yield from _traced(reading, duration_s, before_bytes or 0, after_bytes or 0)
-    yield CycleEnded(
+    yield new_cycle_ended(
         time_s=now_s,
         gc_id=gc_id,
         name=name,
@@ -91,7 +91,7 @@ def _generation(reading: Reading, found: re.Match[str]) -> Iterator[Event]:
 def _traced(reading: Reading, duration_s: float, before_bytes: int, after_bytes: int) -> Iterator[Event]:
     told = reading.close_collection().details
     if "live_bytes" in told and "reclaimed_bytes" in told:
-        traced = Traced(
+        traced = new_traced(
             time_s=reading.now_s(),
             gc_id=reading.gc_id,
             generation=reading.generation,

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from sim.events import CycleEnded, CycleStarted, Event
+from sim.events import CycleStarted, Event
 from sim.gclog.jdk8.record import SIZE, has_failure_mark
 from sim.gclog.lines import bytes_of, compiled
-from sim.gclog.quick import new_pause, new_phase_ended, new_space
+from sim.gclog.quick import new_cycle_ended, new_cycle_started, new_pause, new_phase_ended, new_space
 
 _SPACES = compiled(
     rf"\[Eden: {SIZE}\(\S+\)->{SIZE}\({SIZE}\) Survivors: {SIZE}->{SIZE} Heap: {SIZE}\(\S+\)->{SIZE}\({SIZE}\)"
@@ -64,13 +64,13 @@ class G1:
         """The log may begin in the middle of one."""
         if not self._cycle:
             self._cycle_id = self._next_id()
-            self._cycle = CycleStarted(time_s=now_s, gc_id=self._cycle_id, name=_CYCLE)
+            self._cycle = new_cycle_started(time_s=now_s, gc_id=self._cycle_id, name=_CYCLE)
             yield self._cycle
 
     def _end_cycle(self, now_s: float, aborted: bool) -> Iterator[Event]:
         if cycle := self._cycle:
             self._cycle, duration_s = None, max(0.0, now_s - cycle.time_s)
-            yield CycleEnded(time_s=now_s, gc_id=cycle.gc_id, name=_CYCLE, duration_s=duration_s, aborted=aborted)
+            yield new_cycle_ended(time_s=now_s, gc_id=cycle.gc_id, name=_CYCLE, duration_s=duration_s, aborted=aborted)
 
 
 def _space_fields(*sizes_bytes: int) -> dict[str, Any]:

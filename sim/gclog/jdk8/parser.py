@@ -19,7 +19,7 @@ _CONCURRENT = compiled(rf"\[GC concurrent-([a-z-]+)(?:{SECONDS}|[^\]\n]*\])")
 _CPU = compiled(r"\[Times: user=(\d+[.,]\d+) sys=(\d+[.,]\d+)")
 _METASPACE = compiled(r"\[Metaspace: \d+K->(\d+)K")
 _THRESHOLD = compiled(r"new threshold (\d+)")
-_UPTIME = compiled(r"(?<!\d)(?<!\d[.,])(?<!:\d\d:)(\d+[.,]\d{3}): ")
+_UPTIME = compiled(r"(\d(?<!\d\d)(?<!\d[.,]\d)(?<!:\d\d:\d)\d{0,18}+[.,]\d{3}): ")  # not the end of a number or date
 _NAMES = {"remark": "Remark", "cleanup": "Cleanup"}
 _SIGNS = {"[PS": "parallel", "[ParNew": "cms", "CMS": "cms", "[DefNew": "serial", "[Tenured": "serial"}
 _STAMP_CHARS = 100
@@ -161,5 +161,5 @@ class Jdk8Parser:
 
 
 def _stamps_start(text: str, position: int) -> int:
-    earliest = max(0, position - _STAMP_CHARS)
-    return max(text.rfind("\n", earliest, position) + 1, earliest)
+    earliest = position - _STAMP_CHARS if position > _STAMP_CHARS else 0
+    return text.rfind("\n", earliest, position) + 1 or earliest

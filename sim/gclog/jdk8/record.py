@@ -32,14 +32,15 @@ def without_workers_times(record: str) -> str:
 def last_words(record: str, needs_heap: bool) -> tuple[dict[str, Any], str | None]:
     """The heap's sizes, and the seconds as written; none if the record is cut off."""
     record = record.partition("[Parallel Time")[0]
-    if heap := _HEAP.search(record):
+    if "->" in record and (heap := _HEAP.search(record)):
         return _heap_fields(heap[1], heap[2], heap[3]), heap[4]
     # Other output stands between the two, or there are no sizes. Without its inner parts, the record's end is plain.
     for _ in range(_DEEPEST):
         if not (closing := _CLOSING.search(record)):
             break
         if record.rfind("[", 1, closing.start()) <= record.rfind("]", 1, closing.start()):
-            changes = _ANY_CHANGE.findall(_INNER_PART.sub("", record[: closing.start()]))
+            own = record[: closing.start()]
+            changes = _ANY_CHANGE.findall(_INNER_PART.sub("", own)) if "->" in own else []
             if changes or not needs_heap:
                 return _heap_fields(*changes[-1]) if changes else {}, closing[1]
         record = _INNER_PART.sub("", record)
