@@ -77,6 +77,12 @@ class Cpus:
         self._stopped = _STOPPED_AT_SAFEPOINT if stopped else ()
         self._reschedule()
 
+    def forget_use(self) -> None:
+        """Count the CPU time used, and the time throttled, from now."""
+        self.account()
+        self.used_s.update(dict.fromkeys(self.used_s, 0.0))
+        self.throttled_s = 0.0
+
     def account(self) -> None:
         """Bring every job's progress up to now."""
         now_s = self._env.now

@@ -24,6 +24,7 @@ from sim.runtime.meter import Meter
 from sim.runtime.mutators import Mutators
 from sim.runtime.progress import ProgressWatch
 from sim.runtime.records import Totals, started
+from sim.runtime.run_in import Curtain, run_in_stage
 from sim.scenario.ergonomics import given
 from sim.scenario.model import Scenario
 from sim.scenario.units import MB
@@ -34,7 +35,8 @@ _LAUNCH_S = 0.015  # assumed: from the launch until the heap is set up
 class Jvm:
     def __init__(self, scenario: Scenario, emit: Listener) -> None:
         """The scenario must be resolved."""
-        platform, costs = scenario.platform, scaled_costs(scenario.platform)
+        self._curtain = Curtain(emit) if scenario.workload.run_in_s else None
+        platform, costs, emit = scenario.platform, scaled_costs(scenario.platform), self._curtain or emit
         pages = Pages(0 if scenario.heap.pretouch else costs.touch_mb_s)
         pretouch_s = Pages(costs.touch_mb_s).cost_s(given(scenario.heap.initial_bytes) * scenario.heap.pretouch)
         env = simpy.Environment(_LAUNCH_S + pretouch_s / min(platform.cpus, scenario.gc.parallel_threads or 1))
@@ -73,7 +75,7 @@ class Jvm:
         self._meter = Meter(self.vm, self.jit.code_cache, self._memory.measure)
         self.mutators = Mutators(self.collector, self.jit, self._metaspace, self._memory)
         self._watch = ProgressWatch(self.vm, lambda: self.mutators.progress_s, self._give_up)
-        self._unloaded_since_request = True
+        self._unloaded_since_request, self._hidden_barrier_cpu_s = True, 0.0
         self._ended, self._aborted = env.event(), env.event()
 
     def _end(self, outcome: Outcome) -> None:
@@ -87,6 +89,7 @@ class Jvm:
             self._aborted.succeed(outcome)
 
     def _give_up(self, reason: str) -> None:
+        self._open_curtain()
         self._listener(Figure(time_s=self.vm.env.now, name="stuck_because", value=reason))
         self._abort("stuck")
 
@@ -128,6 +131,7 @@ class Jvm:
         life = vm.env.process(self._live())
         self._watch.run_until(life | self._aborted)
         outcome = cast(Outcome, (self._aborted if self._aborted.triggered else life).value)
+        self._open_curtain()
         behind_s = self.mutators.stop()
         self._meter.finish()
         self.jit.finish()
@@ -145,7 +149,7 @@ class Jvm:
         return Totals(
             outcome=outcome,
             mutator_cpu_s=used_s["mutator"],
-            barrier_cpu_s=self.jit.code.barriers.cpu_s,
+            barrier_cpu_s=self.jit.code.barriers.cpu_s - self._hidden_barrier_cpu_s,
             gc_cpu_s=used_s["gc_pause"] + used_s["gc_concurrent"],
             compiler_cpu_s=used_s["compiler"],
             throttled_s=vm.cpus.throttled_s,
@@ -165,6 +169,16 @@ class Jvm:
             humongous_waste_bytes=humongous_waste_bytes(vm.scenario, heap),
         )
 
+    def _open_curtain(self) -> None:
+        """At the end of the run-in, if there is one. All that is reported counts from here."""
+        vm = self.vm
+        if self._curtain and not self._curtain.is_open:
+            self._curtain.is_open = True
+            vm.cpus.forget_use()
+            self._meter = Meter(vm, self.jit.code_cache, self._memory.measure)
+            self._hidden_barrier_cpu_s = self.jit.code.barriers.cpu_s
+            vm.emit(started(vm))
+
     def _live(self) -> Steps[Outcome]:
         vm = self.vm
         if not self.collector.holds_initial_data():
@@ -172,6 +186,9 @@ class Jvm:
             return "oom"
         self.jit.start(self.mutators.interrupt, self._request_gc)
         self._memory.measure()
+        if self._curtain and not (yield from self.mutators.run_in(run_in_stage(vm.scenario))):
+            return "oom"
+        self._open_curtain()
         vm.env.process(self._meter.run())
         if vm.scenario.histogram:
             vm.env.process(HeapInspection(vm, vm.scenario.histogram, self._end).run())

@@ -59,18 +59,32 @@ class Mutators:
         for stage in stages(vm.scenario):
             if vm.scenario.workload.phases and (not self._stage or self._stage.phase_index != stage.phase_index):
                 vm.emit(WorkloadPhase(time_s=vm.env.now, thread="main", index=stage.phase_index))
-            self._stage, self._stage_left_s = stage, stage.length_s
-            while self._stage_left_s > _STAGE_DONE_S:
-                if vm.vm_thread.resumed:
-                    yield vm.vm_thread.resumed
-                elif not (yield from self._run_stint(stage)):
-                    return "oom"
-            if not stage.paced:
-                self._served_until_s = vm.env.now
+            if not (yield from self._run_stage(stage)):
+                return "oom"
             for forced in stage.then_forced:
                 yield from self._forced.request(forced)
         yield from self._forced.until_done()
         return "ok"
+
+    def run_in(self, stage: Stage) -> Steps[bool]:
+        """Work that comes before the schedule, and ends outside any pause. False is OutOfMemoryError."""
+        has_room = yield from self._run_stage(stage)
+        while self._vm.vm_thread.resumed:
+            yield self._vm.vm_thread.resumed
+        self._stage, self._served_until_s = None, self._vm.env.now
+        return has_room
+
+    def _run_stage(self, stage: Stage) -> Steps[bool]:
+        vm = self._vm
+        self._stage, self._stage_left_s = stage, stage.length_s
+        while self._stage_left_s > _STAGE_DONE_S:
+            if vm.vm_thread.resumed:
+                yield vm.vm_thread.resumed
+            elif not (yield from self._run_stint(stage)):
+                return False
+        if not stage.paced:
+            self._served_until_s = vm.env.now
+        return True
 
     def _run_stint(self, stage: Stage) -> Steps[bool]:
         """Work until the allowance, the stage or an interruption ends the stint. False is OutOfMemoryError."""

@@ -173,6 +173,8 @@ class Workload(Section):
     """In place of `lifetimes`, into which it is turned: the share of the allocated bytes that is alive at each age."""
     expire_by: Literal["time", "arrivals"] = "time"
     """What `clock: wall` reads. `arrivals` is when the traffic now served came in: nothing expires in a stall."""
+    run_in_s: Duration = 0
+    """The JVM has already run so long, as it does at the start. That warms the collector, and is not reported."""
     warm_up_s: Duration = 0
     """Latency leaves out so much of the first traffic, as a load test does."""
     phases: tuple[Phase, ...] = ()
