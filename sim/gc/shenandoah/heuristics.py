@@ -74,7 +74,7 @@ class Heuristics:
 
     def trigger(self, free_bytes: float, now_s: float) -> str | NextLook:
         self._rate.sample(now_s)
-        headroom_bytes = free_bytes - (_SPIKE_HEADROOM + self._penalty_percent / 100) * self._capacity_bytes
+        headroom_bytes = max(0.0, free_bytes - (_SPIKE_HEADROOM + self._penalty_percent / 100) * self._capacity_bytes)
         cycle_s = self._cycle_s.upper(self._margin)
         slack_bytes = {
             "Free is below minimum threshold": free_bytes - self._min_free_bytes,
