@@ -19,16 +19,25 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 # Added to both sides of a ratio, so that 1 against 2 collections is not an error of 100%.
-SLACK = {"collections": 2, "gc_active_ms": 20, "paused_ms": 20, "pause_p95_ms": 1, "elapsed_s": 0, "latency_p99_ms": 2}
+SLACK = {
+    "collections": 2,
+    "full_pauses": 2,
+    "gc_active_ms": 20,
+    "paused_ms": 20,
+    "pause_p95_ms": 1,
+    "elapsed_s": 0,
+    "latency_p99_ms": 2,
+}
 TIERS = ["replay", "resize", "switch", "change"]
-LINE = re.compile(r"\[(\d+\.\d+)s\]\[\w+ *\]\[([\w,]+) *\] ?(?:GC\((\d+)\) )?(.*)")
+SUMMARY_KEYS = {"paused_ms": "pause_total_ms"}
+LINE = re.compile(r"(?:\[\d{4}-[^]]*\])?\[(\d+\.\d+)s\]\[\w+ *\]\[([\w,]+) *\] ?(?:GC\((\d+)\) )?(.*)")
 PAUSE = re.compile(r"(?:[yYO]: )?Pause .* (\d+\.\d+)ms$")
 AFTER = re.compile(r"\d+M(?:\(\d+%\))?->(\d+)M")
 
 
 def measure(text):
-    """The scored figures of one unified log with the default decorators."""
-    spans, pauses, afters = {}, [], []
+    """The scored figures of one unified log with the default decorators, with or without the date."""
+    spans, pauses, afters, fulls = {}, [], [], 0
     began = now = 0.0
     for found in filter(None, map(LINE.match, text.splitlines())):
         now, tags, number, message = float(found[1]), *found.groups()[1:]
@@ -39,6 +48,7 @@ def measure(text):
         spans.setdefault(number, [now, now])[1] = now
         if pause := PAUSE.match(message):
             pauses.append(float(pause[1]))
+            fulls += message.startswith("Pause Full")
         if tags == "gc" and (after := AFTER.search(message)):
             afters.append(int(after[1]))
     active = covered = 0.0
@@ -47,6 +57,7 @@ def measure(text):
         covered = max(covered, last)
     return {
         "collections": len(spans),
+        "full_pauses": fulls,
         "gc_active_ms": active * 1e3,
         "paused_ms": sum(pauses),
         "pause_p95_ms": sorted(pauses)[int(0.95 * len(pauses))] if pauses else 0.0,
@@ -56,7 +67,9 @@ def measure(text):
 
 
 def applies(figure, run):
-    """Leave out figures that any guess would get right: tiny pauses, and a paced run's length."""
+    """Leave out figures that any guess would get right: tiny pauses, absent full collections, a paced run's length."""
+    if figure == "full_pauses":
+        return run["real"][figure] > 2
     if figure in ("paused_ms", "pause_p95_ms"):
         return run["collector"] not in ("Z", "Shenandoah")
     return {"elapsed_s": not run["rate"], "latency_p99_ms": bool(run["rate"])}.get(figure, True)
@@ -83,17 +96,23 @@ def cases(runs):
                 wanted.append(("switch", (program, jdk, "G1", logged, "base")))
             if jdk == "25" and heap == logged:
                 wanted.append(("change", (program, "17", collector, logged, "base")))
+        elif variant == "repeat":
+            wanted = []
+        elif variant == "tight":
+            wanted = [("resize", own)]
+        elif own in runs:
+            wanted = [("change", own)]
         else:
-            wanted = [] if variant == "repeat" else [("resize" if variant == "tight" else "change", own)]
+            wanted = [("change" if collector == "G1" else "switch", (program, "21", "G1", logged, "base"))]
         for tier, key in wanted:
             if key in runs and runs[key]["outcome"] == "ok":
                 yield tier, runs[key], target
 
 
-def predict(command, latency, source, target):
+def predict(args, source, target):
     """The simulator's figures for the target run, from the source run alone."""
     with tempfile.TemporaryDirectory() as scratch:
-        log, out = Path(scratch, "gc.log"), Path(scratch, "out")
+        command, log, out = shlex.split(args.command), Path(scratch, "gc.log"), Path(scratch, "out")
         log.write_text(source["text"])
         flags = target["flags"] + ("" if "PreTouch" in target["flags"] else " -XX:-AlwaysPreTouch")
         call = [
@@ -108,14 +127,14 @@ def predict(command, latency, source, target):
             target["cpus"],
             "--mode",
             "service" if source["rate"] else "batch",
-            "--threads",
-            source["threads"],
-            "--process-cpu",
-            f"{min(int(source['cpus']), float(source['cpu_s']) / float(source['wall_s'])):.2f}",
+            *["--no-ranges"] * (not args.ranges),
         ]
+        if source["threads"] and not args.no_hints:
+            cores = min(int(source["cpus"]), float(source["cpu_s"]) / float(source["wall_s"]))
+            call += ["--threads", source["threads"], "--process-cpu", f"{cores:.2f}"]
         if source["rate"] != target["rate"]:
             call += ["--load", str(int(target["rate"]) / int(source["rate"]))]
-        if latency and source["rate"]:
+        if args.latency and source["rate"]:
             call += [
                 "--request-rate",
                 f"{source['rate']}/s",
@@ -123,17 +142,20 @@ def predict(command, latency, source, target):
                 f"{source['real']['service_mean_ms']}ms",
             ]
         try:
-            subprocess.run([*command, *call], capture_output=True, text=True, timeout=120, check=True)
+            subprocess.run([*command, *call], capture_output=True, text=True, timeout=300, check=True)
+            stated = json.loads((out / "prediction.json").read_text())
             if source is target:  # a replay must come from the fitted scenario alone
                 log.unlink()
                 fitted, out = out / "scenario.yaml", Path(scratch, "again")
                 subprocess.run(
-                    [*command, "run", fitted, "--out", out], capture_output=True, text=True, timeout=120, check=True
+                    [*command, "run", fitted, "--out", out], capture_output=True, text=True, timeout=300, check=True
                 )
             summary = json.loads((out / "summary.json").read_text())
             return measure((out / "gc.log").read_text()) | {
                 "outcome": summary["outcome"],
                 "latency_p99_ms": summary.get("latency_p99_ms"),
+                "ranges": stated["ranges"],
+                "trust": stated.get("trust", "good"),
             }
         except (OSError, KeyError, ValueError, subprocess.SubprocessError) as fault:
             return {"outcome": "failed", "why": str(getattr(fault, "stderr", None) or fault).strip()[-200:]}
@@ -174,6 +196,29 @@ def show(label, pairs, figures):
     return table
 
 
+def coverage(pairs, figures):
+    """How often the 80% range holds the real figure, in %, and its median top over bottom. No range is a miss."""
+    held, widths = [], []
+    for guess, run in pairs:
+        for figure in (figure for figure in figures if run["outcome"] == "ok" and applies(figure, run)):
+            bounds = (guess.get("ranges") or {}).get(SUMMARY_KEYS.get(figure, figure))
+            held.append(bool(bounds) and bounds[0] <= run["real"][figure] <= bounds[1])
+            if bounds:
+                widths.append((bounds[1] + SLACK[figure]) / (bounds[0] + SLACK[figure]))
+    return [100 * statistics.mean(held or [0]), statistics.median(widths or [float("inf")])]
+
+
+def trust(pairs):
+    """In %: the answers called good, and those of them with the wrong outcome or GC-active time off by over 2x."""
+    good = [(guess, run) for guess, run in pairs if guess.get("trust") == "good"]
+    wrong = [
+        guess["outcome"] != run["outcome"]
+        or (run["outcome"] == "ok" and error(guess, run["real"], "gc_active_ms") > 100)
+        for guess, run in good
+    ]
+    return [100 * len(good) / max(len(pairs), 1), 100 * statistics.mean(wrong or [0])]
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
@@ -185,6 +230,8 @@ def main():
     parser.add_argument("--program", action="append", help="only these programs")
     parser.add_argument("--by", choices=["collector", "program"], help="also break each tier down")
     parser.add_argument("--latency", action="store_true", help="also score request latency")
+    parser.add_argument("--no-hints", action="store_true", help="withhold the thread count and the CPU used")
+    parser.add_argument("--ranges", action="store_true", help="also score the 80%% ranges")
     parser.add_argument("--cases", action="store_true", help="print every case, real -> simulated")
     parser.add_argument("--json", type=Path, help="also write the simulator's rows here")
     args = parser.parse_args()
@@ -198,9 +245,7 @@ def main():
         and all(target[key] in (getattr(args, key) or [target[key]]) for key in ("collector", "program"))
     ]
     with ThreadPoolExecutor(2) as pool:
-        guesses = pool.map(
-            lambda case: predict(shlex.split(args.command), args.latency, *case[1:]), chosen if args.command else []
-        )
+        guesses = pool.map(lambda case: predict(args, *case[1:]), chosen if args.command else [])
         scored = [(*case, guess) for case, guess in zip(chosen, guesses, strict=False)]
 
     for tier, source, target, guess in scored:
@@ -211,8 +256,8 @@ def main():
                 if f in target["real"] and guess.get(f) is not None
             )
             print(
-                f"{tier} {source['file']} => {target['file']}: "
-                f"{target['outcome']} -> {guess['outcome']}  {pairs}{guess.get('why', '')}",
+                f"{tier} {source['file']} => {target['file']}: {target['outcome']} -> {guess['outcome']}",
+                f" {pairs}{guess.get('why', '')}",
                 file=sys.stderr,
             )
     print(f"{'error %, median / p90':<26}{'cases':>5}" + "".join(f"{figure:>16}" for figure in figures))
@@ -224,6 +269,7 @@ def main():
     result = {}
     for tier in args.tier or TIERS:
         if tier != "replay":
+            show(f"{tier}: no change", [(s["real"], t) for name, s, t in chosen if name == tier], figures)
             show(f"{tier}: rule of thumb", [(rule_of_thumb(s, t), t) for name, s, t in chosen if name == tier], figures)
         pairs = [(guess, target) for name, _, target, guess in scored if name == tier]
         result[tier] = show(f"{tier}: simulator", pairs, figures)
@@ -234,6 +280,14 @@ def main():
             kind: [guess["outcome"] == kind for *_, target, guess in scored if target["outcome"] == kind]
             for kind in ("ok", "oom")
         }
+        predictions = [(guess, target) for tier, _, target, guess in scored if tier != "replay"]
+        result["trust"] = trust(predictions)
+        print(
+            "trust, replays apart: {:.0f}% called good, and {:.0f}% of those are badly wrong".format(*result["trust"])
+        )
+        if args.ranges:
+            result["ranges"] = coverage(predictions, figures)
+            print("ranges, replays apart: {:.0f}% held, median width x{:.1f}".format(*result["ranges"]))
         result["outcomes"] = {kind: [sum(right), len(right)] for kind, right in verdicts.items()}
         print(
             "outcomes right: "
