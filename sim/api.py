@@ -107,15 +107,20 @@ def predict(
 
     `ranges` adds an 80% range for each figure, and takes nine more runs.
     """
-    from sim.experiment.predict import changed_scenario, conclude, keep
+    from sim.experiment.predict import changed_scenario, conclude, keep, with_ranges
     from sim.fit.fitting import fitted_draft
 
-    resolved = changed_scenario(fitted_draft(fit), settings or {}, flags)
+    resolved = changed_scenario(fitted_draft(fit), settings or {}, flags, fit)
     _warn(resolved.warnings)
     scenario = resolved.scenario
+
+    def concluded(predicted: Summary) -> "Prediction":
+        prediction, central = conclude(fit, scenario, predicted)
+        return with_ranges(prediction, scenario, central) if ranges else prediction
+
     if out is None:
-        return conclude(fit, scenario, simulate(scenario), ranges)
+        return concluded(simulate(scenario))
     with claim_folder(Path(out), scenario.name, RUN_FILES, sources_of(fit), overwrite) as folder:
-        prediction = conclude(fit, scenario, run_into(folder, scenario), ranges)
+        prediction = concluded(run_into(folder, scenario))
         keep(prediction, folder)
     return prediction

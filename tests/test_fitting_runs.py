@@ -2,6 +2,7 @@
 
 import re
 from datetime import datetime, timedelta
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -127,7 +128,7 @@ def test_start_up_waves_and_a_leak_carry_into_the_scenario():
     fit = sim.fit_log(logged("truth", **truth))
     workload = fitted(fit).workload
     assert workload.phases[0].mode == "batch"
-    paced = [phase.load for phase in workload.phases if phase.mode is None and phase.duration_s > 300]
+    paced = [point.load for point, following in pairwise(workload.demand) if following.at_s - point.at_s > 300]
     assert max(paced) / min(paced) == approx(2 / 0.3, rel=0.15)
     assert fit.replay_error < 0.1
     assert sim.predict(fit, settings={"duration": "8h"}).predicted.outcome == "oom"
@@ -149,4 +150,4 @@ def test_a_jdk_8_log_answers_what_jdk_21_would_do(collector):
     command = jvmsim("predict", log, "--mode", "batch", "--jdk", 21, "--no-ranges")
     assert command.status == 0
     assert "JDK 8, which is not modelled" in command.err
-    assert "jdk: 17 -> 21" in command.out
+    assert "JDK 8 is replayed under the rules of" in command.out

@@ -53,7 +53,7 @@ def test_ctrl_c_during_the_run_leaves_no_folder(monkeypatch):
 
 
 def test_ctrl_c_during_the_ranges_keeps_the_prediction_without_them(monkeypatch):
-    command = interrupted_at("sim.experiment.predict.predict_ranges", monkeypatch)
+    command = interrupted_at("sim.experiment.predict.spread_of_variants", monkeypatch)
     assert (command.status, "Replay error" in command.out, "80% range" in command.out) == (130, True, False)
     (kept,) = Path("results").glob("*/prediction.json")
     assert json.loads(kept.read_text())["ranges"] == {}
@@ -88,7 +88,7 @@ def test_another_collector_has_a_wider_range_than_the_logged_one():
 @pytest.mark.parametrize(
     ("settings", "caveat"),
     [
-        ({"platform.cpus": 8}, "8 CPUs (recorded: up to 2)"),
+        ({"platform.cpus": 16}, "16 CPUs (recorded: up to 12)"),
         ({"heap.max": "8g"}, "a heap of 8g"),
         ({"workload.load": 0.2}, "0.2 times the load"),
         ({"workload.load": 1.5}, "add a log taken at another load"),
@@ -161,14 +161,15 @@ def test_the_busiest_window_has_the_peak_traffic_and_the_whole_leak():
     assert long_lived == approx(0.002 * 200, rel=0.01)
 
 
-def test_a_long_run_is_refined_on_its_opening_and_has_ranges_around_its_own_figures(monkeypatch):
-    monkeypatch.setattr("sim.fit.replays._LONGEST_REPLAY_PAUSES", 40)
-    monkeypatch.setattr("sim.experiment.ranges._MOST_PAUSES", 40)
+def test_a_long_run_is_fitted_on_its_busiest_window_and_has_ranges_around_its_own_figures(monkeypatch):
+    monkeypatch.setattr("sim.fit.replays._LONG_LOG_PAUSES", 60)
+    monkeypatch.setattr("sim.fit.replays._WINDOW_PAUSES", 40)
+    monkeypatch.setattr("sim.experiment.busiest._MOST_PAUSES", 40)
     sim.run_scenario(scenario(duration="10min"), out="truth")
     prediction = sim.predict(sim.fit_log("truth/gc.log"), settings={"workload.load": 1.2}, ranges=True)
     low, high = prediction.ranges["collections"]
     assert (prediction.fit.replayed.elapsed_s, prediction.fit.replay_error < 0.05) == (approx(600, abs=1), True)
-    assert low < run(duration="10min", workload__load=1.2).summary.collections < high < 1.3 * low
+    assert low < run(duration="10min", workload__load=1.2).summary.collections < high < 1.5 * low
 
 
 def test_no_range_is_given_when_no_variant_ends_as_the_prediction_does(monkeypatch):

@@ -142,9 +142,10 @@ def test_with_the_live_set_unknown_no_heap_is_below_the_occupancy(fit):
 
 
 def test_a_poor_replay_gets_no_advice(fit):
-    poor = replace(fit, replayed=replace(fit.replayed, collections=20 * fit.logged.collections, pause_total_ms=1e5))
+    poor = replace(fit, _evidence=replace(evidence_of(fit), gaps={"collections": 19, "paused time": 0}))
     tuning = tune(pose(poor, Goal(limits={"stopped_percent": 50}), Space(), {}, ""))
     assert (tuning.verdict, tuning.best) == ("withheld", None)
+    assert tuning.trust.trust == "none"
     assert tune_screen(tuning)[-1].startswith("No advice")
 
 

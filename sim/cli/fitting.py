@@ -10,8 +10,7 @@ from rich.console import Console
 from sim.cli.console import complain, show, warn
 from sim.cli.running import INTERRUPTED, run_in_folder, whereabouts
 from sim.errors import split_key
-from sim.experiment.caveats import caveats
-from sim.experiment.predict import changed_scenario, conclude, keep
+from sim.experiment.predict import changed_scenario, conclude, keep, with_ranges
 from sim.experiment.store import check_folder, claim_file, claim_folder, write_whole
 from sim.experiment.store.files import RUN_FILES, SCENARIO
 from sim.fit.fitting import Fit, fit_scenario, fitted_draft
@@ -56,19 +55,19 @@ def predict(paths: list[Path], hints: LogHints, question: Question, out: Path | 
     for option, (key, value) in question.shortcuts.items():
         if value is not None:
             draft.set(split_key(key), value, option)
-    resolved = changed_scenario(draft, settings, question.flags)
-    warn(fitted.warnings + resolved.warnings + caveats(fitted, resolved.scenario))
-
-    def answer(with_ranges: bool) -> None:
-        prediction = conclude(fitted, resolved.scenario, predicted, with_ranges, jobs=None)
-        keep(prediction, folder)
-        show(*prediction_screen(prediction), whereabouts(folder, trace))
-
-    with claim_folder(out, resolved.scenario.name, RUN_FILES, [*paths, *draft.files], force) as folder:
-        predicted = run_in_folder(resolved.scenario, folder, trace)
+    resolved = changed_scenario(draft, settings, question.flags, fitted)
+    scenario = resolved.scenario
+    with claim_folder(out, scenario.name, RUN_FILES, [*paths, *draft.files], force) as folder:
+        prediction, central = conclude(fitted, scenario, run_in_folder(scenario, folder, trace))
+        is_interrupted = False
         try:
-            answer(question.with_ranges)
+            if question.with_ranges and prediction.trust != "none":
+                prediction = with_ranges(prediction, scenario, central, jobs=None)
         except KeyboardInterrupt:
-            complain("interrupted", "the ranges are unfinished, so the prediction is kept without them")
-            answer(with_ranges=False)
-            sys.exit(INTERRUPTED)
+            is_interrupted = True
+        keep(prediction, folder)
+    show(*prediction_screen(prediction), whereabouts(folder, trace))
+    warn(fitted.warnings + resolved.warnings + prediction.caveats)
+    if is_interrupted:
+        complain("interrupted", "the ranges are unfinished, so the prediction is kept without them")
+        sys.exit(INTERRUPTED)

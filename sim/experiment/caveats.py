@@ -3,12 +3,15 @@
 from itertools import takewhile
 
 from sim.fit.fitting import Fit, evidence_of
+from sim.leaks.wording import duration, rate
 from sim.scenario.ergonomics import given
 from sim.scenario.model import Scenario
 from sim.scenario.units import GB, MB, format_size
 
-# The extent of validation/recordings.
-_MOST_CPUS, _LARGEST_HEAP_BYTES, _MOST_GROWTH, _LOADS = 2, 6 * GB, 3, (0.5, 2)
+# The extent of the runs that docs/accuracy.md scores.
+_MOST_CPUS, _LARGEST_HEAP_BYTES, _MOST_GROWTH, _LOADS = 12, 6 * GB, 4, (0.5, 2)
+
+_NOTABLE_DELAY_S = 0.1
 
 
 def caveats(fit: Fit, scenario: Scenario) -> list[str]:
@@ -44,4 +47,23 @@ def caveats(fit: Fit, scenario: Scenario) -> list[str]:
             platform.memory_limit_bytes is not None and not evidence.knows_memory
         ),
     }
-    return [caveat for caveat, holds in conditions.items() if holds]
+    return [caveat for caveat, holds in conditions.items() if holds] + _of_leak(fit, scenario) + _of_machine(scenario)
+
+
+def _of_leak(fit: Fit, scenario: Scenario) -> list[str]:
+    """A run as short as the log may end well, and the process still not last."""
+    if not (leak := evidence_of(fit).leak):
+        return []
+    bytes_per_s = leak.bytes_per_s * (scenario.workload.load if scenario.workload.mode == "service" else 1)
+    left_s = (given(scenario.heap.max_bytes) - leak.held_bytes) / bytes_per_s
+    when = f"within {duration(left_s)} of the log's end" if left_s > 0 else "before the log's end"
+    return [f"the leak of {rate(bytes_per_s)} fills this heap {when}; a larger heap only puts that off"]
+
+
+def _of_machine(scenario: Scenario) -> list[str]:
+    if (longest_s := max((each.delay_s for each in scenario.platform.interference), default=0)) < _NOTABLE_DELAY_S:
+        return []
+    return [
+        f"pauses waited for the machine for up to {longest_s:.2g} s, and no JVM setting cures that: look for swapping, "
+        "throttling or a slow disk under the log. --set 'platform.interference=[]' leaves it out"
+    ]

@@ -2,16 +2,21 @@
 
 import json
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from sim.errors import KeyPath
+from sim.errors import KeyPath, split_key
+from sim.experiment.busiest import StandIn, stand_in
 from sim.experiment.caveats import caveats
-from sim.experiment.ranges import Ranges, predict_ranges
+from sim.experiment.edge import extremes
+from sim.experiment.questions import kind_of
+from sim.experiment.ranges import spread_of_variants, with_model_error
 from sim.experiment.store import write_whole
 from sim.experiment.store.files import PREDICTION
-from sim.fit.fitting import Fit, fitted_draft
+from sim.experiment.trust import Trust, Verdict, verdict_on_answer, verdict_on_fit
+from sim.fit.fitting import Fit, evidence_of, fitted_draft, logged_scenario
+from sim.fit.parameters import NUISANCES
 from sim.scenario.draft import Draft
 from sim.scenario.ergonomics import Resolved
 from sim.scenario.load import apply_changes, scenario_data
@@ -35,12 +40,30 @@ class Prediction:
     """An 80% range for each figure of the summary, if ranges were asked for."""
     outcomes: dict[str, int] = field(default_factory=dict)
     """How many of the variants behind the ranges end in each way."""
+    trust: Trust = "rough"
+    """`good`, `rough` or `none`. With `none`, the predicted figures say nothing."""
+    trust_reasons: list[str] = field(default_factory=list)
+    trust_step: str | None = None
+    """The one step that would raise the trust most."""
 
 
-def conclude(fit: Fit, scenario: Scenario, predicted: Summary, with_ranges: bool, jobs: int | None = 1) -> Prediction:
-    ranges = predict_ranges(fit, scenario, predicted, jobs) if with_ranges else Ranges({}, {})
-    changes = differences(fit, scenario)
-    return Prediction(fit, changes, predicted, caveats(fit, scenario), ranges.figures, ranges.outcomes)
+def conclude(fit: Fit, scenario: Scenario, predicted: Summary) -> tuple[Prediction, StandIn]:
+    """The prediction with its verdict, and the run that its variants would vary."""
+    logged, central = logged_scenario(fit), stand_in(scenario, predicted)
+    is_hopeless = verdict_on_fit(fit).trust == "none"
+    verdict = verdict_on_answer(
+        fit, logged, scenario, predicted, None if is_hopeless else extremes(central, evidence_of(fit))
+    )
+    prediction = Prediction(fit, differences(logged, scenario), predicted, caveats(fit, scenario), {}, {}, *verdict)
+    return prediction, central
+
+
+def with_ranges(prediction: Prediction, scenario: Scenario, central: StandIn, jobs: int | None = 1) -> Prediction:
+    fit, predicted = prediction.fit, prediction.predicted
+    spread = spread_of_variants(central, predicted, evidence_of(fit), jobs)
+    kind = kind_of(logged_scenario(fit), scenario, evidence_of(fit))
+    ranges = with_model_error(spread, predicted, kind, fit.replay_error)
+    return replace(prediction, ranges=ranges.figures, outcomes=ranges.outcomes)
 
 
 def keep(prediction: Prediction, folder: Path) -> None:
@@ -48,10 +71,12 @@ def keep(prediction: Prediction, folder: Path) -> None:
     fit = prediction.fit
     content = {
         "format": PREDICTION_FORMAT,
+        **Verdict(prediction.trust, prediction.trust_reasons, prediction.trust_step).as_keys(),
         "replay_error_percent": round(100 * fit.replay_error, 2),
         "changes": prediction.changes,
         "assumptions": fit.assumptions,
         "warnings": fit.warnings + prediction.caveats,
+        "leak": asdict(leak) if (leak := evidence_of(fit).leak) else None,
         "outcomes": prediction.outcomes,
         "ranges": {key: [round(end, 6) for end in ends] for key, ends in prediction.ranges.items()},
         "logged": fit.logged.as_dict(),
@@ -60,11 +85,17 @@ def keep(prediction: Prediction, folder: Path) -> None:
     write_whole(folder / PREDICTION, json.dumps(content, indent=2) + "\n")
 
 
-def changed_scenario(fitted: Draft, settings: Mapping[str, object], flags: str) -> Resolved:
-    """Settings from the log that the new collector or JDK lacks are dropped; those that the user gives are not."""
+def changed_scenario(fitted: Draft, settings: Mapping[str, object], flags: str, fit: Fit | None = None) -> Resolved:
+    """Settings from the log that the new collector or JDK lacks are dropped; those that the user gives are not.
+
+    With the `fit` behind them, so is what only made up for the model of the logged collector.
+    """
     changed, warnings = apply_changes(fitted, settings, flags)
     collector, jdk = str(changed.get(("gc", "collector"))).lower(), str(changed.get(("jdk",)))
     lacking: dict[KeyPath, bool] = {("gc", "generational"): jdk != "21", ("heap", "compact_headers"): jdk != "25"}
+    if fit and collector not in evidence_of(fit).collectors:
+        as_fitted = fitted_draft(fit)
+        lacking |= {path: changed.get(path) == as_fitted.get(path) for path in NUISANCES.values()}
     for path, declared, _ in settings_of(Scenario):
         users = marker(declared, For)
         is_the_logs = changed.get(path) is not None and changed.origins.get(path) == fitted.origins.get(path)
@@ -99,13 +130,11 @@ def _shares(draft: Draft) -> list[str] | None:
     return [str(each.get("share")) for each in lifetimes if isinstance(each, dict)]
 
 
-def differences(fit: Fit, scenario: Scenario) -> dict[str, tuple[object, object]]:
-    logged, changed = (
-        dict(_leaves(scenario_data(each))) for each in (build_runnable(fitted_draft(fit)).scenario, scenario)
-    )
+def differences(before: Scenario, after: Scenario) -> dict[str, tuple[object, object]]:
+    logged, changed = (dict(_leaves(scenario_data(each))) for each in (before, after))
     # Another collector has other settings and barriers; listing each would bury the ones that matter.
     keys = (
-        [key for key in logged if key in changed]
+        [key for key in logged if key in changed and split_key(key) not in NUISANCES.values()]
         if logged["gc.collector"] != changed["gc.collector"]
         else logged | changed
     )

@@ -1,18 +1,36 @@
-"""An 80% range for each figure of a prediction, from simulating its variants."""
+"""An 80% range for each figure of a prediction: its variants' spread, and the model's own error on such a question."""
 
+import math
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 
-from sim.experiment.busiest import busiest_window
+from sim.experiment.busiest import StandIn
+from sim.experiment.questions import Kind
 from sim.experiment.variants import variants
 from sim.experiment.workers import Workers
-from sim.fit.fitting import Fit, evidence_of
-from sim.scenario.model import Scenario
+from sim.fit.evidence import Evidence
 from sim.simulation import simulate
 from sim.summary import Summary
 
-_MOST_PAUSES = 800  # in one variant's run
 _SETTINGS = ("format", "jdk", "cpus", "heap_max_mb", "cpu_peak_window_s")
+_GROUPS = {
+    "count": ("collections", "young_pauses", "mixed_pauses", "pauses"),
+    "rare": ("full_pauses", "degenerated_pauses", "concurrent_cycles", "evacuation_failures"),
+    "time": ("gc_active_ms", "pause_total_ms", "paused_percent", "gc_cpu_s", "stall_ms", "pacing_ms"),
+    "pause": ("pause_p50_ms", "pause_p95_ms", "pause_p99_ms", "pause_max_ms"),
+    "latency": ("latency_p50_ms", "latency_p99_ms", "latency_p999_ms"),
+    "speed": ("elapsed_s", "cpu_mean_cores", "cpu_peak_cores", "mutator_cpu_s"),
+}
+GROUP_OF = {key: group for group, keys in _GROUPS.items() for key in keys}
+# Calibrated, by validation/left_out.py: how far the logarithm of each end must move, beyond the variants' own spread,
+# for the range to hold 80% of the recorded figures.
+MODEL_ERRORS: Mapping[Kind, Mapping[str, float]] = {
+    "replay": {"count": 0.03, "rare": 0.1, "time": 0.05, "pause": 0.1, "latency": 0.2, "speed": 0.0},
+    "resize": {"count": 0.15, "rare": 0.5, "time": 0.3, "pause": 0.3, "latency": 0.7, "speed": 0.1},
+    "change": {"count": 0.15, "rare": 0.5, "time": 0.3, "pause": 0.3, "latency": 0.7, "speed": 0.2},
+    "switch": {"count": 0.15, "rare": 0.5, "time": 0.3, "pause": 0.3, "latency": 0.7, "speed": 0.1},
+}
 
 
 @dataclass(frozen=True)
@@ -23,25 +41,41 @@ class Ranges:
     """How many of the variants end in each way."""
 
 
-def predict_ranges(fit: Fit, scenario: Scenario, predicted: Summary, jobs: int | None) -> Ranges:
-    """A long run's variants cover its busiest window, and their spread around that window's figures carries over."""
-    central = predicted
-    if (pauses := predicted.pauses or 0) > _MOST_PAUSES:
-        window = busiest_window(scenario, (predicted.elapsed_s or 0) * _MOST_PAUSES / pauses)
-        if (sampled := simulate(window)).outcome == predicted.outcome:  # else the window cannot stand for the run
-            scenario, central = window, sampled
+def spread_of_variants(central: StandIn, predicted: Summary, evidence: Evidence, jobs: int | None) -> Ranges:
+    """The least and the most that they give. Their spread around a window is carried over to the whole run."""
     with Workers(jobs) as workers:
-        runs = workers.map(simulate, [(each,) for each in variants(scenario, evidence_of(fit), fit.replay_error)])
-    outcomes = dict(Counter(str(run.outcome) for run in runs))
-    alike = [run.as_dict() for run in runs if run.outcome == central.outcome]
-    centres, figures = central.as_dict(), {}
+        runs = workers.map(simulate, [(each,) for each in variants(central.scenario, evidence)])
+    alike = [run.as_dict() for run in runs if run.outcome == central.summary.outcome]
+    centres, figures = central.summary.as_dict(), {}
     for key, value in predicted.as_dict().items():
         centre = centres.get(key)
         others = [each for run in alike if isinstance(each := run.get(key), int | float)]
         if others and isinstance(value, int | float) and isinstance(centre, int | float) and key not in _SETTINGS:
             low, high = (_carried_over(end(centre, *others), centre, value) for end in (min, max))
             figures[key] = low, high
-    return Ranges(figures, outcomes)
+    return Ranges(figures, dict(Counter(str(run.outcome) for run in runs)))
+
+
+def with_model_error(spread: Ranges, predicted: Summary, kind: Kind, replay_error: float) -> Ranges:
+    """A service runs for as long as it is asked to, so its length has none."""
+    values, figures = predicted.as_dict(), dict(spread.figures)
+    for key in figures.keys() & GROUP_OF.keys() - ({"elapsed_s"} if predicted.behind_s is not None else set()):
+        value, error = values[key], math.hypot(MODEL_ERRORS[kind][GROUP_OF[key]], math.log1p(replay_error))
+        assert isinstance(value, int | float)
+        low, high = widened(value, figures[key], error)
+        if isinstance(value, int):
+            low, high = round(low), round(high)
+        figures[key] = low, min(high, 100) if key.endswith("percent") else high
+    return Ranges(figures, spread.outcomes)
+
+
+def widened(value: float, ends: tuple[float, float], error: float) -> tuple[float, float]:
+    """The two kinds of doubt are independent, so their logarithms add in squares."""
+    low, high = ends
+    if not value:
+        return low, high * math.exp(error)
+    below = math.hypot(math.log(value / low), error) if low else math.inf
+    return value * math.exp(-below), value * math.exp(math.hypot(math.log(high / value), error))
 
 
 def _carried_over(end: float, centre: float, value: float) -> float:

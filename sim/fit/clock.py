@@ -9,6 +9,7 @@ from sim.events import CycleEnded, Event, Paced, Pause, Stall
 from sim.heap.interface import Floats
 
 _LINE_LAG_S = 0.003  # a cycle's statistics are written just after it
+_LEAST_RUNNING = 0.005  # of any stretch, since times are rounded
 
 
 class Coverage:
@@ -44,10 +45,14 @@ class Clock:
             np.concatenate(([0], np.cumsum(paced[:, 1])))[np.searchsorted(paced[:, 0], ends_s + _LINE_LAG_S)],
         )
 
+    def stopped_s(self, edges_s: ArrayLike) -> Floats:
+        """For each stretch between the edges, how long the application was paused, stalled or paced."""
+        paced_s: Floats = np.diff(np.interp(np.asarray(edges_s, float), *self._paced_points))
+        return self.paused.between(edges_s) + paced_s
+
     def running_s(self, edges_s: ArrayLike) -> Floats:
         """For each stretch between the edges, how long its work would have taken with no collector in the way."""
-        paused_s = self.paused.between(edges_s) + np.diff(np.interp(np.asarray(edges_s, float), *self._paced_points))
-        wall_s = np.diff(np.asarray(edges_s, float))
+        paused_s, wall_s = self.stopped_s(edges_s), np.diff(np.asarray(edges_s, float))
         lost_s = paused_s + self._cycle_loss * (self._collecting.between(edges_s) - paused_s).clip(0)
-        running_s: Floats = np.maximum(wall_s - lost_s, 0.05 * wall_s + 1e-5)
+        running_s: Floats = np.maximum(wall_s - lost_s, _LEAST_RUNNING * wall_s + 1e-5)
         return running_s

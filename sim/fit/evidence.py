@@ -1,16 +1,22 @@
 """What the logs settle, and what had to be assumed in its place."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
-from sim.events import Pause, Traced
+from sim.fit.live_data import peak_live_bytes
+from sim.fit.misfit import replay_error
 from sim.fit.observe import Subject
+from sim.fit.replays import Estimate
+from sim.leaks import Leak, SoftCache
+from sim.scenario.model import Scenario
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Evidence:
     sees_old: bool
     """Some collection took in the old generation, so the live set is known."""
+    unpinned_bytes: float = 0
+    """How much more than the scenario's live data the heap held at the end, if no collection had looked for long."""
     has_details: bool
     """The log shows each space, and so what survives."""
     knows_clock: bool
@@ -18,23 +24,48 @@ class Evidence:
     knows_cpu: bool
     knows_memory: bool
     collectors: frozenset[str | None]
-    timed_costs: frozenset[str]
-    """The costs, by their names in `Costs`, that were fitted to work in a log."""
+    has_gap: bool = False
+    guessed_flags: bool = False
+    fitted: frozenset[str] = frozenset()
+    """The estimator's parameters that the logs bore on."""
+    members: Sequence[Mapping[str, float]] = ()
+    """Other factors on those parameters that explain the log."""
+    gaps: Mapping[str, float] = field(default_factory=dict)
+    """How far the replay is off in each figure."""
+    ended_as_logged: bool = True
+    leak: Leak | None = None
+    soft_cache: SoftCache | None = None
+
+    @property
+    def replay_error(self) -> float:
+        """A replay that ends otherwise than the log is at least 100% off."""
+        return replay_error(self.gaps) + (not self.ended_as_logged) if self.gaps else 0
 
 
-def gather(subjects: Sequence[Subject], timed_costs: frozenset[str], knows_clock: bool) -> Evidence:
+def gather(
+    subjects: Sequence[Subject], found: Estimate, fitted: Scenario, gaps: Mapping[str, float], knows_clock: bool
+) -> Evidence:
+    main = subjects[0]
+    timeline = main.logged.timeline
+    sees_old = any(subject.logged.timeline.pins for subject in subjects)
+    pinned_until_bytes = max((each.at_bytes for each in timeline.pins), default=timeline.at_bytes * sees_old)
+    left_bytes = sum(each[-1].live_bytes for each in (timeline.bounds, timeline.large) if each)
     return Evidence(
-        sees_old=any(each.whole for subject in subjects for each in subject.logged.timeline.small),
-        has_details=any(
-            isinstance(event, Traced) or (isinstance(event, Pause) and event.eden is not None)
-            for subject in subjects
-            for event in subject.run.events
-        ),
+        sees_old=sees_old,
+        unpinned_bytes=max(0.0, left_bytes - peak_live_bytes(fitted)) * (pinned_until_bytes < timeline.at_bytes / 2),
+        has_details=any(subject.has_details for subject in subjects),
         knows_clock=knows_clock,
-        knows_cpu=bool(subjects[0].hints.process_cpu or subjects[0].hints.request_cores),
-        knows_memory=subjects[0].hints.rss is not None,
+        knows_cpu=bool(main.hints.process_cpu or main.hints.request_cores),
+        knows_memory=main.hints.rss is not None,
         collectors=frozenset(subject.settings.gc.collector for subject in subjects),
-        timed_costs=timed_costs,
+        has_gap=timeline.has_gap,
+        guessed_flags=found.subject.assumptions != main.assumptions,
+        fitted=found.fitted,
+        members=found.members,
+        gaps=gaps,
+        ended_as_logged=found.ended_as_logged,
+        leak=found.guess.leak,
+        soft_cache=found.guess.soft_cache,
     )
 
 
@@ -57,6 +88,8 @@ def assumptions(main: Subject, evidence: Evidence) -> list[str]:
             hints.flags or main.run.log.flags
         ),
         "what was promoted early never dies, and steady promotion does": not evidence.sees_old,
+        "the data that fills the heap and then gives way is softly held (workload.soft)": evidence.soft_cache,
+        "the leak goes on, and grows with the load": evidence.leak,
         "typical rates of reference loads and stores, which no log shows": True,
     }
     return [assumption for assumption, holds in conditions.items() if holds]

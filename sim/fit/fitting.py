@@ -1,26 +1,26 @@
-"""Fitting is estimation, then replay: simulate the logged settings, correct the estimate, and keep the best."""
+"""From logs to a scenario that reproduces them, with what that rests on."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sim.fit.drafting import as_draft
-from sim.fit.estimate import Estimate, estimate_workload
 from sim.fit.evidence import Evidence, assumptions, gather, open_questions
 from sim.fit.hints import LogHints
-from sim.fit.misfit import replay_error
+from sim.fit.misfit import gaps
 from sim.fit.observe import Subject, study
-from sim.fit.pooling import Companion, at_other_loads, choose_clock, companion, pooled, timed_kinds
-from sim.fit.refine_costs import COSTS_OF
-from sim.fit.replays import affordable, closest_replay
+from sim.fit.pooling import Companion, at_other_loads, companion, with_likeliest_clock
+from sim.fit.replays import Estimate, Replayed, affordable, estimate
+from sim.fit.residuals import figures_of
 from sim.fit.runs import logged_runs
 from sim.gclog.reader import GcLog
 from sim.scenario.draft import Draft
 from sim.scenario.load import to_yaml
-from sim.scenario.units import format_size
-from sim.simulation import build_runnable, simulate
+from sim.scenario.model import Scenario
+from sim.scenario.units import MB, format_size
+from sim.simulation import build_runnable
 from sim.summary import Summary
 
-POOR_REPLAY_ERROR = 0.25
+_POOR_REPLAY_ERROR = 0.25
 
 
 @dataclass(frozen=True)
@@ -36,8 +36,8 @@ class Fit:
 
     @property
     def replay_error(self) -> float:
-        """The mean relative error of the replay's collections, paused time, GC-active time and length."""
-        return replay_error(self.logged, self.replayed)
+        """The replay's relative error in collections, full ones, pauses and their tail, GC time, memory and length."""
+        return self._evidence.replay_error
 
     @property
     def yaml(self) -> str:
@@ -50,6 +50,10 @@ def fitted_draft(fit: Fit) -> Draft:
     return fit._draft.copy()
 
 
+def logged_scenario(fit: Fit) -> Scenario:
+    return build_runnable(fit._draft).scenario
+
+
 def evidence_of(fit: Fit) -> Evidence:
     return fit._evidence
 
@@ -58,26 +62,36 @@ def fit_scenario(log: GcLog, hints: LogHints) -> Fit:
     """The longest run gives the settings and the schedule. Any others add what they show of the same program."""
     main, *others = (study(run, summary, hints) for run, summary in logged_runs(log, hints))
     hints.check_against(main.settings.platform.cpus)
-    companions = [companion(main, affordable(other)) for other in others]
-    estimate = estimate_workload(pooled(main, companions), main.settings, hints, main.run.events)
-    best = closest_replay(estimate, affordable(main), companions)
+    companions = [companion(main, affordable(other), number) for number, other in enumerate(others, 2)]
+    found = estimate(main, companions)
     witnesses = at_other_loads(main, companions)
-    estimate = choose_clock(best.estimate, witnesses)
-    draft = as_draft(estimate, best.subject.draft, hints)
-    is_replayed = best.subject.until_s is None and estimate.wall_clock_kinds == best.estimate.wall_clock_kinds
-    replayed = best.summary if is_replayed else simulate(build_runnable(draft).scenario)
-
-    timed_costs = frozenset(name for kind in timed_kinds(best.subject, companions) for name in COSTS_OF[kind])
-    evidence = gather([main, *others], timed_costs, knows_clock=bool(witnesses))
-    shared, unlike = _shared_with(main, companions, estimate)
-    assumed = [*best.subject.assumptions, *shared, *assumptions(main, evidence)]
+    draft, scenario, replayed = _finished(found, witnesses)
+    each_gap = gaps(figures_of(main.logged), figures_of(replayed))
+    evidence = gather([main, *others], found, scenario, each_gap, knows_clock=bool(witnesses))
+    shared, unlike = _shared_with(main, companions, scenario)
+    assumed = [*found.subject.assumptions, *shared, *assumptions(main, evidence)]
     warnings = [*log.warnings, *main.warnings, *unlike, *open_questions(evidence)]
-    if (error := replay_error(main.logged.summary, replayed)) > POOR_REPLAY_ERROR:
-        warnings.append(f"the replay is about {error:.0%} off the log, so predictions are rough; see --log-flags")
-    return Fit(main.logged.summary, replayed, assumed, warnings, draft, evidence)
+    if evidence.replay_error > _POOR_REPLAY_ERROR:
+        warnings.append(f"the replay is about {evidence.replay_error:.0%} off the log; see --log-flags")
+    return Fit(main.logged.summary, replayed.summary, assumed, warnings, draft, evidence)
 
 
-def _shared_with(main: Subject, companions: Sequence[Companion], estimate: Estimate) -> tuple[list[str], list[str]]:
+def _finished(found: Estimate, witnesses: Sequence[Companion]) -> Replayed:
+    """With what the estimator leaves alone: the lifetimes' clock, and the memory outside the JVM's own."""
+    subject, best = found.subject, found.best
+    scenario, summary = with_likeliest_clock(best.scenario, witnesses), best.observed.summary
+    if rss_bytes := subject.hints.rss_bytes:
+        native_bytes = max(0, round(rss_bytes - ((summary.rss_peak_mb or 0) - (summary.rss_other_mb or 0)) * MB))
+        workload = scenario.workload.model_copy(update={"native_memory_bytes": native_bytes})
+        scenario = scenario.model_copy(update={"workload": workload})
+    if scenario is best.scenario:
+        return best
+    draft = as_draft(scenario, subject.draft, subject.settings)
+    scenario = build_runnable(draft).scenario
+    return Replayed(draft, scenario, subject.replay(scenario))
+
+
+def _shared_with(main: Subject, companions: Sequence[Companion], fitted: Scenario) -> tuple[list[str], list[str]]:
     """What is assumed of the other runs, and a warning for each that the scenario does not explain."""
 
     def jvm(subject: Subject) -> str:
@@ -86,9 +100,9 @@ def _shared_with(main: Subject, companions: Sequence[Companion], estimate: Estim
     notes = [f"the longest run ({jvm(main)}) is the one to change"] if companions else []
     warnings = []
     for each in companions:
-        error = replay_error(each.subject.logged.summary, each.replay(estimate).summary)
+        error = each.replay_error(fitted)
         notes.append(f"the same program ran ({jvm(each.subject)}) at load {each.load:.2g}; it replays {error:.0%} off")
-        if error > POOR_REPLAY_ERROR:
+        if error > _POOR_REPLAY_ERROR:
             warnings.append(
                 f"another run ({jvm(each.subject)}) replays {error:.0%} off; "
                 "if it is not of the same program it distorts the fit, so leave it out"

@@ -3,61 +3,99 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
-from statistics import median, quantiles
+from statistics import fmean, median, quantiles
 
 from sim.errors import InputError
 from sim.events import Pause
-from sim.fit.observe import Subject
+from sim.fit.observe import Observed, Subject
 from sim.scenario.ergonomics import given
 from sim.scenario.load import apply_changes
 from sim.scenario.units import MB, format_duration, format_size
 from sim.simulation import build_runnable
 from sim.summary import Summary
 
-_SUSPICIOUS = 1.2  # collections, the log's over the replay's or the reverse
-_CONSTANT = 0.06  # the quartiles' distance, over the median
+Guess = tuple[str, Mapping[str, object]]
+_SUSPICIOUS = {
+    "collections": 1.15,
+    "full_pauses": 1.5,
+    "concurrent_cycles": 1.5,
+}  # the log's over the replay's, or the reverse
+_FEWEST_PAUSES = 4
 
 
-def with_guessed_flags(subject: Subject, replayed: Summary) -> Iterator[Subject]:
+def with_guessed_flags(subject: Subject, replayed: Observed) -> Iterator[Subject]:
     """The same run under each guess that the log leaves room for."""
-    excess = (subject.logged.summary.collections + 1) / (replayed.collections + 1)
     pauses = [each for each in subject.run.events if isinstance(each, Pause) and each.name.startswith("Young")]
-    if len(pauses) < 4 or 1 / _SUSPICIOUS < excess < _SUSPICIOUS:
+    if len(pauses) < _FEWEST_PAUSES or not _is_suspicious(subject.logged.summary, replayed.summary):
         return
-    for assumption, settings in _guesses(subject, pauses, too_few=excess > 1):
+    is_g1 = subject.settings.gc.collector == "g1"
+    for assumption, settings in (*_sizes(subject, pauses), *(_g1_policy(subject, pauses) if is_g1 else ())):
         draft, _ = apply_changes(subject.draft, settings, "")
         try:
             resolved = build_runnable(draft).scenario
         except InputError:  # it contradicts what the log does show
             continue
-        note = f"{assumption}, which explains the log better than the default (--log-flags)"
-        yield replace(subject, draft=draft, settings=resolved, assumptions=[*subject.assumptions, note])
+        if resolved != subject.settings:
+            note = f"{assumption}, which explains the log better than the default (--log-flags)"
+            yield replace(subject, draft=draft, settings=resolved, assumptions=[*subject.assumptions, note])
 
 
-def _guesses(subject: Subject, pauses: Sequence[Pause], too_few: bool) -> Iterator[tuple[str, Mapping[str, object]]]:
-    draft, is_g1 = subject.draft, subject.settings.gc.collector == "g1"
+def _is_suspicious(logged: Summary, replayed: Summary) -> bool:
+    return any(
+        not 1 / most < (getattr(logged, name) + 2) / (getattr(replayed, name) + 2) < most
+        for name, most in _SUSPICIOUS.items()
+    )
+
+
+def _is_in_full_view(subject: Subject) -> bool:
+    """From JDK 17 on, the header gives the heap's sizes and the rules are those that are modelled."""
+    header = subject.run.header
+    return header.jdk == subject.settings.jdk and bool(header.heap_initial_bytes)
+
+
+def _sizes(subject: Subject, pauses: Sequence[Pause]) -> Iterator[Guess]:
+    draft, collector = subject.draft, subject.settings.gc.collector
     max_bytes = given(subject.settings.heap.max_bytes)
-    usual_bytes = median(each.heap_capacity_bytes or max_bytes for each in pauses)
-    heap: dict[str, object] = dict.fromkeys(("heap.initial", "heap.min"), _size(usual_bytes if is_g1 else max_bytes))
-    may_have_grown = not subject.run.header.heap_initial_bytes and not draft.get(("heap", "min"))
-    if may_have_grown:
-        yield f"a heap that starts at {heap['heap.initial']}", heap
-    low, young_bytes, high = quantiles((_young_bytes(*pair, is_g1) for pair in pairwise(pauses)), n=4)
-    if high - low < _CONSTANT * young_bytes and not draft.get(("heap", "young_max")):
-        young: dict[str, object] = dict.fromkeys(("heap.young_min", "heap.young_max"), _size(young_bytes))
-        yield f"a young generation of {_size(young_bytes)}", young | (heap if may_have_grown else {})
-    if is_g1 and too_few and not draft.get(("gc", "pause_goal")):
+    usual = _size(min(median(each.heap_capacity_bytes or max_bytes for each in pauses), max_bytes))
+    heap: dict[str, object] = {} if _is_in_full_view(subject) else dict.fromkeys(("heap.initial", "heap.min"), usual)
+    if heap:
+        yield f"a heap that starts at {usual}", heap
+    edens_bytes = [_eden_bytes(*pair) for pair in pairwise(pauses)]
+    low_bytes, _, high_bytes = quantiles(edens_bytes, n=4)
+    if draft.get(("heap", "young_max")) or (_is_in_full_view(subject) and high_bytes > 1.1 * low_bytes):
+        return
+    eden_bytes = max(fmean(edens_bytes), MB)
+    spaces = [each.survivor for each in pauses if each.survivor]
+    if collector == "g1":
+        young_bytes, ratios = eden_bytes + fmean([each.before_bytes for each in spaces] or [0]), {}
+    else:
+        survivor_bytes = median([each.capacity_bytes or each.after_bytes for each in spaces] or [0]) or eden_bytes / 8
+        young_bytes = eden_bytes + 2 * survivor_bytes
+        ratios = {"gc.survivor_ratio": min(max(round(eden_bytes / survivor_bytes), 1), 1000)}
+    young = dict.fromkeys(("heap.young_min", "heap.young_max"), _size(young_bytes))
+    yield f"a young generation of {_size(young_bytes)}", heap | young
+    if ratios:
+        fixed = {"gc.adaptive_size": False} if collector == "parallel" else {}
+        yield f"a young generation of {_size(young_bytes)}, with fixed survivor spaces", heap | young | ratios | fixed
+
+
+def _g1_policy(subject: Subject, pauses: Sequence[Pause]) -> Iterator[Guess]:
+    draft = subject.draft
+    if not draft.get(("gc", "pause_goal")):
         goal = format_duration(max(round(quantiles((each.duration_s for each in pauses), n=5)[-1], 3), 0.001))
         yield f"a pause goal of {goal}", {"gc.pause_goal": goal}
+    started_percent = [
+        100 * (each.heap_after_bytes or 0) / each.heap_capacity_bytes
+        for each, following in pairwise(pauses)
+        if following.name == "Young (Concurrent Start)" and each.heap_capacity_bytes
+    ]
+    if len(started_percent) >= _FEWEST_PAUSES and not draft.get(("gc", "ihop_percent")):
+        percent = min(round(quantiles(started_percent, n=4)[0]), 100)
+        yield f"marking that starts at {percent}% of the heap", {"gc.ihop_percent": percent, "gc.adaptive_ihop": False}
 
 
-def _young_bytes(earlier: Pause, pause: Pause, is_g1: bool) -> float:
-    eden_bytes = (pause.heap_before_bytes or 0) - (earlier.heap_after_bytes or 0)
-    if not pause.survivor:
-        return eden_bytes * (1 if is_g1 else 10 / 8)
-    return eden_bytes + (
-        pause.survivor.before_bytes if is_g1 else 2 * (pause.survivor.capacity_bytes or eden_bytes / 8)
-    )
+def _eden_bytes(earlier: Pause, pause: Pause) -> float:
+    return pause.eden.before_bytes if pause.eden else (pause.heap_before_bytes or 0) - (earlier.heap_after_bytes or 0)
 
 
 def _size(size_bytes: float) -> str:

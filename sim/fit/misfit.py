@@ -1,26 +1,33 @@
-"""How far a replay is from its log."""
+"""How far a replay is from its log, in the figures that operators watch."""
 
-from sim.summary import Summary
+import math
+from collections.abc import Mapping
 
-# Added to both sides, so that a small figure cannot be off by a large factor.
-_SLACKS = {"collections": 2, "pause_total_ms": 20, "gc_active_ms": 20, "elapsed_s": 0.01}
-_TAIL_SLACK_MS, _TAIL_WEIGHT = 1, 0.1
+from sim.scenario.units import MB
 
-
-def replay_error(logged: Summary, replayed: Summary) -> float:
-    """The mean relative error of the figures that operators watch. Stalls and pacing add to it, as does a bad end."""
-    errors = [_gap(getattr(logged, name), getattr(replayed, name), slack) for name, slack in _SLACKS.items()]
-    held_up_s = abs(logged.stall_ms + logged.pacing_ms - replayed.stall_ms - replayed.pacing_ms) / 1e3
-    return sum([*errors, held_up_s / (logged.elapsed_s or 1)]) / len(errors) + (replayed.outcome != "ok")
-
-
-def misfit(logged: Summary, replayed: Summary) -> float:
-    """What picks the best of several replays: their error, and a little the length of the longest pauses."""
-    tail_error = _gap(logged.pause_p95_ms, replayed.pause_p95_ms, _TAIL_SLACK_MS)
-    return replay_error(logged, replayed) + _TAIL_WEIGHT * tail_error
+# What each is called, and a slack that is added to both sides so that a small figure cannot be off by a large factor.
+_WATCHED = {
+    "collections": ("collections", 2),
+    "full_pauses": ("full collections", 2),
+    "paused_s": ("paused time", 0.02),
+    "gc_active_s": ("GC-active time", 0.02),
+    "pause_p95_s": ("the 95th percentile of pauses", 0.002),
+    "heap_after_bytes": ("the heap after collections", 4 * MB),
+    "heap_after_max_bytes": ("the most that a collection left", 4 * MB),
+    "elapsed_s": ("the run's length", 0.01),
+}
 
 
-def _gap(one: float | None, other: float | None, slack: float) -> float:
-    """By what share the larger exceeds the smaller."""
-    low, high = sorted(((one or 0) + slack, (other or 0) + slack))
-    return high / low - 1
+def gaps(logged: Mapping[str, float], replayed: Mapping[str, float]) -> dict[str, float]:
+    """By what share the larger of the two exceeds the smaller, under each figure's name in words."""
+    found = {}
+    for name, (words, slack) in _WATCHED.items():
+        if name in logged:
+            low, high = sorted((logged[name] + slack, replayed.get(name, 0) + slack))
+            found[words] = high / low - 1
+    return found
+
+
+def replay_error(each_gap: Mapping[str, float]) -> float:
+    """A root mean square of the ratios' logarithms, so that one figure that is far off cannot hide among the others."""
+    return math.expm1(math.sqrt(sum(math.log1p(gap) ** 2 for gap in each_gap.values()) / len(each_gap)))

@@ -5,9 +5,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from sim.errors import InputError
-from sim.events import Event, Pause
+from sim.events import Event, Pause, Traced
 from sim.fit.clock import Clock
 from sim.fit.hints import LogHints
+from sim.fit.interference import without_delays
 from sim.fit.observe_cycles import observe_cycles
 from sim.fit.observe_pauses import observe_pauses
 from sim.fit.runs import LoggedRun
@@ -49,21 +50,25 @@ class Subject:
     logged: Observed
     assumptions: list[str]
     warnings: list[str]
-    until_s: float | None = None
-    """Its length, if it is only the opening of a run."""
 
-    def replay(self, draft: Draft) -> Observed:
+    @property
+    def has_details(self) -> bool:
+        """The log shows each space, and so what survives."""
+        return any(
+            isinstance(event, Traced) or (isinstance(event, Pause) and event.survivor is not None)
+            for event in self.run.events
+        )
+
+    def replay(self, scenario: Scenario) -> Observed:
         events: list[Event] = []
-        summary = simulate(build_runnable(draft).scenario, [events.append])
-        return _observe(events, summary, self.settings, self.hints)
+        summary = simulate(scenario, [events.append])
+        # A log that starts in mid-run does not show how full eden was then, so neither may its replay.
+        return _observe(events[not self.run.from_launch :], summary, self.settings, self.hints)
 
-    def opening(self, pauses: int) -> "Subject":
-        """Only the start of the run, up to so many pauses."""
-        events = self.run.events
-        last = [index for index, event in enumerate(events) if isinstance(event, Pause)][:pauses][-1]
-        run = replace(self.run, events=events[: last + 1])
-        logged = _observe(run.events, run.summarise(), self.settings, self.hints)
-        return replace(self, run=run, logged=logged, until_s=logged.summary.elapsed_s)
+    def between(self, from_s: float, to_s: float) -> "Subject":
+        """Only a stretch of the run."""
+        run = replace(self.run, events=[event for event in self.run.events if from_s <= event.time_s <= to_s])
+        return replace(self, run=run, logged=_observe(run.events, run.summarise(), self.settings, self.hints))
 
 
 def study(run: LoggedRun, summary: Summary, hints: LogHints) -> Subject:
@@ -105,5 +110,6 @@ def _observe(events: Sequence[Event], summary: Summary, settings: Scenario, hint
     cpus = settings.platform.cpus
     busy_threads = min(hints.threads or cpus, cpus) + (settings.gc.concurrent_threads or 0)
     timeline = Timeline(Clock(events, cycle_loss=max(0.0, 1 - cpus / busy_threads)))
-    _OBSERVERS[settings.gc.collector](events, settings, timeline)
+    _OBSERVERS[settings.gc.collector](without_delays(events), settings, timeline)
+    timeline.close(events[-1].time_s)
     return Observed(timeline, summary, events)

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from sim.events import Event, JvmExited, JvmStarted, Pause, PhaseEnded, Traced
+from sim.events import CycleEnded, Event, JvmExited, JvmStarted, Pause, PhaseEnded, Traced
 from sim.fit.timeline import Sighting, Timeline, UnitPrices
 from sim.scenario.ergonomics import given
 from sim.scenario.model import Scenario
@@ -27,7 +27,7 @@ def observe_cycles(events: Sequence[Event], settings: Scenario, timeline: Timeli
     else:
         factor = costs.zgc_marking if settings.gc.collector == "zgc" else costs.shenandoah_marking
         timeline.prices = UnitPrices(costs.mark_object_s * factor, 0, costs.mark_roots_s)
-    observer = _Observer(timeline, given(settings.gc.concurrent_threads))
+    observer = _Observer(timeline, given(settings.gc.concurrent_threads), Traced not in map(type, events))
     for event in events:
         observer.see(event)
 
@@ -35,8 +35,8 @@ def observe_cycles(events: Sequence[Event], settings: Scenario, timeline: Timeli
 class _Observer:
     """What has been allocated by a mark start is what is in use then, plus everything reclaimed before."""
 
-    def __init__(self, timeline: Timeline, workers: int) -> None:
-        self._timeline, self._workers = timeline, workers
+    def __init__(self, timeline: Timeline, workers: int, is_plain: bool) -> None:
+        self._timeline, self._workers, self._is_plain = timeline, workers, is_plain
         self._reclaimed_bytes = self._allocated_bytes = self._live_bytes = 0.0
         self._old_cycles: list[Traced] = []  # ended, and not yet counted as reclaimed
         self._old_at_mark_start: dict[int, Sighting] = {}
@@ -62,9 +62,26 @@ class _Observer:
             case Traced():
                 self._see_cycle(event)
             case Pause(name="Full", heap_before_bytes=int(before_bytes), heap_after_bytes=int(after_bytes)):
-                self._reclaimed_bytes += before_bytes - after_bytes
+                self._see_sizes(event.time_s, before_bytes, after_bytes, garbage_bytes=0)
+                timeline.work["full"].append((event.duration_s, after_bytes + 4 * MB))
+            case Pause(name=name) if not name.startswith("Degenerated"):
+                timeline.work["brief"].append((event.duration_s, 1))
+            case CycleEnded(heap_before_bytes=int(before_bytes), heap_after_bytes=int(after_bytes)) if self._is_plain:
+                self._see_sizes(event.time_s - event.duration_s, before_bytes, after_bytes, after_bytes / 2)
+                timeline.work["cycle"].append((event.duration_s, 1))
             case JvmExited(heap_used_bytes=int(used_bytes)) if timeline.intervals:
                 self._advance(event.time_s, used_bytes)
+
+    def _see_sizes(self, time_s: float, before_bytes: int, after_bytes: int, garbage_bytes: float) -> None:
+        """A collection that shows only the heap before and after it."""
+        timeline = self._timeline
+        if timeline.start_s is None:
+            timeline.start_s, timeline.initial_bytes, self._allocated_bytes = time_s, after_bytes, before_bytes
+        else:
+            self._advance(time_s, before_bytes)
+            timeline.small.append(timeline.whole_heap(after_bytes - garbage_bytes / 2, MB, garbage_bytes))
+        timeline.add_bound(after_bytes)
+        self._reclaimed_bytes += max(0, before_bytes - after_bytes)
 
     def _advance(self, time_s: float, used_bytes: float) -> None:
         self._reclaimed_bytes += sum(
@@ -89,22 +106,17 @@ class _Observer:
                 sighting = timeline.add_young_collection(cycle.live_bytes - promoted_bytes, promoted_bytes, MB / 2)
             else:
                 sighting = timeline.whole_heap(cycle.live_bytes, MB)
-                # What had to be copied is what survived of the newest pages, and old data that moves again.
-                error_bytes = cycle.copied_bytes / 4 + 0.01 * (timeline.at_bytes - previous_bytes) + MB
-                timeline.small.append(
-                    Sighting(
-                        timeline.at_bytes,
-                        previous_bytes,
-                        timeline.at_bytes,
-                        _NEW_SHARE_OF_COPIES * cycle.copied_bytes,
-                        error_bytes,
-                    )
-                )
+            # What had to be copied is what survived of the newest pages, and older data that moves again.
+            error_bytes = cycle.copied_bytes / 4 + 0.01 * (timeline.at_bytes - previous_bytes) + MB
+            newest = timeline.last_interval(_NEW_SHARE_OF_COPIES * cycle.copied_bytes, error_bytes)
+            # Dense young pages stay where they are, so there the copies are only the least that survived.
+            timeline.small.append(newest._replace(unseen_bytes=cycle.live_bytes * bool(cycle.generation)))
             timeline.small.append(sighting)
             timeline.timed.append((sighting, self._mark_s[cycle.generation] * self._workers))
         timeline.work["housekeeping"].append(
             (max(0.0, cycle.duration_s - self._long_phases_s.pop(cycle.generation, 0)), 1)
         )
         timeline.cycles.append(cycle)
+        timeline.add_bound(cycle.heap_before_bytes - cycle.reclaimed_bytes)
         self._reclaimed_bytes += cycle.reclaimed_bytes
         self._live_bytes = cycle.live_bytes - cycle.promoted_bytes

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sim.events import Event, JvmExited, JvmStarted, Pause, PhaseEnded
+from sim.events import Event, JvmExited, JvmStarted, Pause, PhaseEnded, Space
 from sim.fit.tenuring import Tenuring
 from sim.fit.timeline import USUAL_LOCALITY, Sighting, Timeline, UnitPrices
 from sim.gc.generational.spaces import dead_space_share
@@ -13,7 +13,11 @@ from sim.scenario.model import Scenario
 from sim.scenario.units import KB, MB
 
 _KINDS_OF_WORK = {"Concurrent Mark From Roots": "mark", "Concurrent Rebuild Remembered Sets": "scan"}
+_GAP_SHARE = 0.2  # of the heap
+_LEAST_LARGE_REGIONS = 1.5  # less may be rounding
 _ASSUMED_COPY_S_PER_BYTE = 2e-3 / MB
+# Assumed, of what a G1 cycle seems to leave alive: regions that are mostly live keep their garbage.
+_CYCLE_ERROR, _CYCLE_GARBAGE = 0.04, 0.12
 
 
 def observe_pauses(events: Sequence[Event], settings: Scenario, timeline: Timeline) -> None:
@@ -34,7 +38,8 @@ class _Observer:
         self._region_bytes = settings.heap.region_size_bytes or 0
         self._workers = settings.gc.parallel_threads or 1
         self._cpus = settings.platform.cpus
-        self._waste_bytes = given(settings.heap.max_bytes) * (settings.gc.heap_waste_percent or 0) / 100
+        self._max_bytes = given(settings.heap.max_bytes)
+        self._waste_bytes = self._max_bytes * (settings.gc.heap_waste_percent or 0) / 100
         self._dead_share = dead_space_share(settings)
         self.timeline = timeline
         self._tenuring = Tenuring(settings)
@@ -43,6 +48,7 @@ class _Observer:
         self._kept_share = self._promoted_share = 0.0
         self._marked: Sighting | None = None  # the old generation at a concurrent start, less what has been freed since
         self._cycle_done = False
+        self._old_after_bytes: int | None = None
         self._mixed_freed_bytes = self._last_full_s = 0.0
 
     def see(self, event: Event) -> None:
@@ -80,33 +86,80 @@ class _Observer:
     def _see_collection(self, pause: Pause, before_bytes: int, after_bytes: int) -> None:
         timeline, large = self.timeline, pause.humongous
         large_before_bytes, large_after_bytes = (large.before_bytes, large.after_bytes) if large else (0, 0)
+        self._tenuring.begin(pause)
         if timeline.start_s is None:  # the log starts in mid-run, so this pause only sets the scene
             timeline.start_s, timeline.initial_bytes = pause.time_s, after_bytes
         else:
             if not timeline.at_bytes and pause.old:
                 self._after_bytes = timeline.initial_bytes = pause.old.before_bytes
+            self._bridge_gap(pause)
             large_bytes = max(0.0, large_before_bytes - self._large_after_bytes)
+            if large and pause.eden and self._freed_by_remark_bytes:
+                large_bytes = max(large_bytes, self._large_across_remark_bytes(before_bytes, pause.eden, large))
+            elif self._region_bytes and not large:
+                large_bytes = self._unlisted_large_bytes(pause)
             small_bytes = before_bytes - self._after_bytes + self._freed_by_remark_bytes - large_bytes
             if pause.eden and large:  # when a humongous allocation starts the pause, eden's last region is partly full
                 small_bytes = pause.eden.before_bytes - self._region_bytes / 2 * ("Humongous" in (pause.cause or ""))
             small_bytes = max(0.0, small_bytes)
             small_after_bytes = after_bytes - large_after_bytes
             kept_bytes = small_after_bytes - (self._after_bytes - self._large_after_bytes - self._freed_by_remark_bytes)
+            kept_bytes -= 0 if large else large_bytes
             plain = pause.name not in ("Full", "Young (Mixed)") and not pause.evacuation_failed
-            timeline.add_interval(pause.time_s, small_bytes, large_bytes, kept_bytes if plain else np.nan)
+            timeline.add_interval(pause.start_s, small_bytes, large_bytes, kept_bytes if plain else np.nan)
             if large:
                 timeline.large.append(timeline.whole_heap(large_after_bytes, self._region_bytes))
             if plain:
                 self._see_plain_young(pause, small_bytes, kept_bytes, small_after_bytes)
             else:
                 self._see_old_collected(pause, small_bytes, kept_bytes, small_after_bytes)
+        timeline.add_bound(after_bytes - large_after_bytes)
         self._tenuring.see(pause)
-        self._freed_by_remark_bytes = 0.0
+        self._freed_by_remark_bytes, self._old_after_bytes = 0.0, pause.old.after_bytes if pause.old else None
         self._after_bytes, self._large_after_bytes = after_bytes, large_after_bytes
+
+    def _bridge_gap(self, pause: Pause) -> None:
+        """If the old generation gained far more than eden held, collections are missing. Their promotions count."""
+        if not (pause.old and pause.eden) or self._old_after_bytes is None:
+            return
+        timeline, gained_bytes = self.timeline, pause.old.before_bytes - self._old_after_bytes
+        if gained_bytes > max(2 * pause.eden.before_bytes, _GAP_SHARE * self._max_bytes):
+            last_s = timeline.intervals[-1].end_s if timeline.intervals else timeline.start_s or 0
+            share = gained_bytes / (gained_bytes + pause.eden.before_bytes)
+            timeline.add_interval(last_s + share * (pause.start_s - last_s), gained_bytes, kept_bytes=gained_bytes)
+            timeline.small.append(timeline.last_interval(gained_bytes, MB))
+            timeline.promote(1)
+            timeline.has_gap = True
+            self._after_bytes, self._old_after_bytes = self._after_bytes + gained_bytes, pause.old.before_bytes
+
+    def _large_across_remark_bytes(self, before_bytes: int, eden: Space, large: Space) -> float:
+        """Allocated since the last pause, given that a Remark in between may have freed some large objects too."""
+        gained_bytes = before_bytes - self._after_bytes + self._freed_by_remark_bytes - eden.before_bytes
+        freed_bytes = min(
+            self._large_after_bytes + max(0, gained_bytes) - large.before_bytes, self._freed_by_remark_bytes
+        )
+        if freed_bytes < _LEAST_LARGE_REGIONS * self._region_bytes:
+            return 0
+        if self._marked:
+            self._marked = self._marked._replace(live_bytes=self._marked.live_bytes + freed_bytes)
+        self.timeline.lingering_large_bytes += freed_bytes
+        return large.before_bytes + freed_bytes - self._large_after_bytes
+
+    def _unlisted_large_bytes(self, pause: Pause) -> float:
+        """JDK 8's G1 counts humongous objects as old, and nothing else grows that generation between pauses."""
+        if not pause.old or self._old_after_bytes is None:
+            return 0
+        gained_bytes = pause.old.before_bytes - self._old_after_bytes + self._freed_by_remark_bytes
+        if gained_bytes < _LEAST_LARGE_REGIONS * self._region_bytes:
+            return 0
+        if pause.name not in ("Full", "Young (Mixed)"):
+            self.timeline.lingering_large_bytes += gained_bytes - max(0, pause.old.before_bytes - pause.old.after_bytes)
+        return gained_bytes
 
     def _see_plain_young(self, pause: Pause, small_bytes: float, kept_bytes: float, after_bytes: float) -> None:
         timeline = self.timeline
-        worker_s = pause.duration_s * min(pause.workers or self._workers, self._cpus)
+        copying_s = max(pause.duration_s - (pause.reference_s or 0), pause.duration_s / 4)
+        worker_s = copying_s * min(pause.workers or self._workers, self._cpus)
         if pause.survivor and pause.old:
             promoted_bytes = max(0.0, pause.old.after_bytes - pause.old.before_bytes)
             # The last survivor region is half full on average, unless the space overflowed.
@@ -121,6 +174,8 @@ class _Observer:
         if self._tenuring.keeps_only_eden(pause):
             timeline.small.append(timeline.last_interval(survivor_bytes, error_bytes))
         sighting = timeline.add_young_collection(survivor_bytes, promoted_bytes, error_bytes, self._tenuring.threshold)
+        if self._tenuring.keeps_only_eden(pause):
+            timeline.keep_only_last_interval()
         timeline.small.append(sighting)
         timeline.timed.append((sighting, worker_s))
         timeline.work["young"].append((pause.duration_s, sighting.live_bytes + MB))
@@ -137,8 +192,9 @@ class _Observer:
         """What a cycle and its mixed pauses did not free was live, apart from the garbage that G1 may leave."""
         left_bytes = min(self._waste_bytes, self._mixed_freed_bytes / 2)
         live_bytes = max(0.0, marked.live_bytes - self._mixed_freed_bytes - left_bytes)
+        error_bytes = left_bytes / 2 + self._region_bytes + _CYCLE_ERROR * live_bytes
         self.timeline.small.append(
-            marked._replace(live_bytes=live_bytes, error_bytes=left_bytes / 2 + self._region_bytes)
+            marked._replace(live_bytes=live_bytes, error_bytes=error_bytes, garbage_bytes=_CYCLE_GARBAGE * live_bytes)
         )
         self._marked = None
 
@@ -150,11 +206,12 @@ class _Observer:
             if pause.old and pause.cause != "System.gc()":
                 freed_bytes = max(0, pause.old.before_bytes - pause.old.after_bytes)
                 dead_bytes = min(self._dead_share * (pause.old.capacity_bytes or 0), freed_bytes, after_bytes / 2)
-            timeline.small.append(timeline.whole_heap(after_bytes - 0.8 * dead_bytes, MB + dead_bytes / 2))
+            timeline.small.append(timeline.whole_heap(after_bytes - 0.8 * dead_bytes, MB / 2 + dead_bytes / 2))
             timeline.work["full"].append((pause.duration_s, after_bytes + 4 * MB))
         if pause.name == "Full" or pause.evacuation_failed:
             timeline.promote(1)
             self._marked = None
         else:
+            timeline.mixed_s.append(pause.duration_s)
             self._mixed_freed_bytes += max(0.0, self._kept_share * small_bytes - kept_bytes)
             timeline.promote(self._promoted_share)  # the log hides it, so as in the last plain pause

@@ -1,18 +1,23 @@
 """Further runs of the same program: they add sightings of live data, and times for work that the main run lacks."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from sim.fit.drafting import as_draft
-from sim.fit.estimate import Estimate, inflation
-from sim.fit.misfit import replay_error
-from sim.fit.observe import Observed, Subject
-from sim.fit.refine_costs import match_costs
-from sim.fit.timeline import Sighting, Timeline
-from sim.scenario.units import format_duration
+from sim.fit.estimator import Parameter, Residual
+from sim.fit.misfit import gaps, replay_error
+from sim.fit.observe import Subject
+from sim.fit.populations import inflation
+from sim.fit.priors import cost_parameters
+from sim.fit.residuals import figures_of, residuals_of
+from sim.fit.timeline import Sighting
+from sim.scenario.model import Scenario
+from sim.simulation import build_runnable
 
 _TELLING_LOAD = 1.25  # two loads further apart than this tell the clocks apart
+_LOOSER = 3  # a companion's figures count for less: it ran on another day, and only its mean load is known
+_CLOCKS = ((), ("age",), ("age", "mean"))  # which shapes of lifetime may go by the wall clock
 
 
 @dataclass(frozen=True)
@@ -20,19 +25,41 @@ class Companion:
     subject: Subject
     load: float
     """Its traffic, or a batch's work, over the main run's."""
+    label: str
+    """It tells this run's figures from the others'."""
 
-    def replay(self, estimate: Estimate) -> Observed:
-        subject = self.subject
-        draft = as_draft(estimate, subject.draft, subject.hints)
-        draft.data["workload"]["load"] = self.load
-        if subject.hints.mode == "service":
-            draft.data["duration"] = format_duration(round(subject.logged.summary.elapsed_s or 1, 3))
-        return subject.replay(draft)
+    def figures(self, fitted: Scenario) -> dict[str, float]:
+        return {self.label + name: value for name, value in self._replayed(fitted).items()}
+
+    def replay_error(self, fitted: Scenario) -> float:
+        return replay_error(gaps(figures_of(self.subject.logged), self._replayed(fitted)))
+
+    def residuals(self) -> list[Residual]:
+        return [
+            replace(each, name=self.label + each.name, noise=each.noise * (_LOOSER if each.is_emergent else 1))
+            for each in residuals_of(self.subject, {})
+            if each.name in figures_of(self.subject.logged)
+        ]
+
+    def parameters(self, known: Collection[str]) -> list[Parameter]:
+        return [
+            replace(each, slopes={self.label + name: slope for name, slope in each.slopes.items()}, reach=0.03)
+            for each in cost_parameters(self.subject)
+            if each.name not in known
+        ]
+
+    def _replayed(self, fitted: Scenario) -> dict[str, float]:
+        subject, own = self.subject, self.subject.settings
+        platform = own.platform.model_copy(update={"costs": fitted.platform.costs, "noise": fitted.platform.noise})
+        update = {"workload": fitted.workload.model_copy(update={"load": self.load}), "platform": platform}
+        duration_s = subject.logged.summary.elapsed_s if subject.hints.mode == "service" else fitted.duration_s
+        draft = as_draft(own.model_copy(update=update | {"duration_s": duration_s}), subject.draft, own)
+        return figures_of(subject.replay(build_runnable(draft).scenario))
 
 
-def companion(main: Subject, other: Subject) -> Companion:
+def companion(main: Subject, other: Subject, number: int) -> Companion:
     mine, theirs = (_work_done(subject) / inflation(subject.settings) for subject in (main, other))
-    return Companion(other, min(max(round(theirs / mine, 3), 0.01), 100))
+    return Companion(other, min(max(round(theirs / mine, 3), 0.01), 100), f"run {number}: ")
 
 
 def _work_done(subject: Subject) -> float:
@@ -47,12 +74,9 @@ def _work_done(subject: Subject) -> float:
     return max(sum(each.size_bytes for each in late), 1) / max(late[-1].end_s - before.end_s, 1e-3)
 
 
-def pooled(main: Subject, companions: Sequence[Companion]) -> Timeline:
-    """The main run's timeline, with the others' sightings on its axis of allocation."""
-    timeline = main.logged.timeline
-    return replace(
-        timeline, small=[*timeline.small, *(seen for each in companions for seen in _moved_sightings(main, each))]
-    )
+def pooled_sightings(main: Subject, companions: Sequence[Companion]) -> list[Sighting]:
+    """The others' sightings, on the main run's axis of allocation."""
+    return [seen for each in companions for seen in _moved_sightings(main, each)]
 
 
 def _moved_sightings(main: Subject, other: Companion) -> list[Sighting]:
@@ -68,27 +92,11 @@ def _moved_sightings(main: Subject, other: Companion) -> list[Sighting]:
         at, start, end = (
             scale * position + shift_bytes for position in (each.at_bytes, each.from_bytes, each.to_bytes)
         )
-        error_bytes = scale * (each.error_bytes + doubt * each.live_bytes)
+        sizes_bytes = each.live_bytes, each.error_bytes + doubt * each.live_bytes, each.garbage_bytes
+        live, error, garbage = (scale * size_bytes for size_bytes in sizes_bytes)
         if (end if each.whole else start) > 0:
-            moved.append(Sighting(at, start * (not each.whole), end, scale * each.live_bytes, error_bytes, each.whole))
+            moved.append(Sighting(at, start * (not each.whole), end, live, error, each.whole, garbage))
     return moved
-
-
-def timed_kinds(main: Subject, companions: Sequence[Companion]) -> set[str]:
-    return main.logged.timeline.kinds_of_work.union(
-        *(each.subject.logged.timeline.kinds_of_work for each in companions)
-    )
-
-
-def learn_costs(estimate: Estimate, main: Subject, companions: Sequence[Companion]) -> Estimate:
-    """Each kind of GC work that the main run lacks takes its costs from the first companion that timed it."""
-    known = main.logged.timeline.kinds_of_work
-    for each in companions:
-        logged = each.subject.logged.timeline
-        if new := logged.kinds_of_work - known:
-            estimate = match_costs(estimate, logged, each.replay(estimate).timeline, main.settings, new)
-            known |= new
-    return estimate
 
 
 def at_other_loads(main: Subject, companions: Sequence[Companion]) -> list[Companion]:
@@ -96,12 +104,17 @@ def at_other_loads(main: Subject, companions: Sequence[Companion]) -> list[Compa
     return [each for each in companions if is_service and max(each.load, 1 / each.load) > _TELLING_LOAD]
 
 
-def choose_clock(estimate: Estimate, witnesses: Sequence[Companion]) -> Estimate:
+def with_likeliest_clock(fitted: Scenario, witnesses: Sequence[Companion]) -> Scenario:
     """Data lives for so much time, or for so much work: runs at other loads show which."""
 
-    def error(candidate: Estimate) -> float:
-        pairs = [(each.subject.logged, each.replay(candidate)) for each in witnesses]
-        return sum(replay_error(logged.summary, replayed.summary) for logged, replayed in pairs)
+    def on_wall(kinds: Sequence[str]) -> Scenario:
+        first, *others = fitted.workload.lifetimes
+        lifetimes = [
+            each.model_copy(update={"clock": "wall" if any(getattr(each, f"{kind}_s") for kind in kinds) else "work"})
+            for each in others
+        ]
+        update = {"lifetimes": (first, *lifetimes), "expire_by": "arrivals" if kinds else "time"}
+        return fitted.model_copy(update={"workload": fitted.workload.model_copy(update=update)})
 
-    choices = (frozenset(kinds) for kinds in (estimate.wall_clock_kinds, (), ("age", "mean")))
-    return min((replace(estimate, wall_clock_kinds=kinds) for kinds in choices), key=error) if witnesses else estimate
+    choices = [fitted, *map(on_wall, _CLOCKS)]
+    return min(choices, key=lambda each: sum(one.replay_error(each) for one in witnesses)) if witnesses else fitted

@@ -1,61 +1,144 @@
-"""Replay, compare and correct, again and again; the closest replay wins."""
+"""Puts the estimator to work on a log: what it varies, what it replays, and for how long."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+import numpy as np
+
+from sim.events import Pause
 from sim.fit.drafting import as_draft
-from sim.fit.estimate import Estimate
+from sim.fit.estimator import Estimator, Replay
+from sim.fit.first_guess import FirstGuess, first_guess
 from sim.fit.hidden_flags import with_guessed_flags
-from sim.fit.misfit import misfit
-from sim.fit.observe import Subject
-from sim.fit.pooling import Companion, learn_costs, timed_kinds
-from sim.fit.refine import refine
-from sim.fit.refine_costs import follow_timed_costs
-from sim.summary import Summary
+from sim.fit.observe import Observed, Subject
+from sim.fit.parameters import COSTS_OF, Factors, adjusted
+from sim.fit.pooling import Companion, pooled_sightings
+from sim.fit.priors import parameters_of, with_followers
+from sim.fit.residuals import fixed_phases_running_s, replayed_figures, residuals_of
+from sim.scenario.draft import Draft
+from sim.scenario.model import Scenario
+from sim.simulation import build_runnable
 
-_GOOD_ENOUGH = 0.02
-_WORTH_A_GUESS = 0.6  # a guessed flag must cut the misfit to this
-_MOST_REPLAYS, _FEWEST_REPLAYS = 8, 4
-_REPLAYED_COLLECTIONS = 2000  # in all replays together, so that a longer log gets fewer
-_LONGEST_REPLAY_PAUSES = 1500
+MEMBERS = 9
+_MOST_REPLAYS, _PAUSES_IN_ALL = 32, 14_000  # so that a longer log gets fewer replays
+_LONG_LOG_PAUSES, _WINDOW_PAUSES = 1500, 500
+_WORTH_A_GUESS, _PRICE_OF_A_GUESS = 0.85, 12  # a guessed flag must cut the cost to this share, and by so much more
+_FIRST_STEPS, _MOST_GUESSES = 3, 2
+_GRACE = 1.1  # a JVM that ran out of memory may replay for so many times as long
 
 
-class Replay(NamedTuple):
+class Replayed(NamedTuple):
+    draft: Draft
+    scenario: Scenario
+    observed: Observed
+
+
+@dataclass(frozen=True)
+class Estimate:
     subject: Subject
-    estimate: Estimate
-    summary: Summary
-    misfit: float
+    """With any flags that were guessed."""
+    guess: FirstGuess
+    best: Replayed
+    ended_as_logged: bool
+    fitted: frozenset[str]
+    """The parameters that the logs bore on."""
+    members: list[dict[str, float]]
+    """Other factors that explain the log, over the best ones."""
+
+
+class _Search:
+    def __init__(self, subject: Subject, guess: FirstGuess, companions: Sequence[Companion]) -> None:
+        self.subject, self.guess, self.companions = subject, guess, companions
+        running_s = fixed_phases_running_s(guess.scenario, guess.schedule)
+        residuals, parameters = residuals_of(subject, running_s), parameters_of(subject, guess.scenario, running_s)
+        for each in companions:
+            residuals += each.residuals()
+            parameters += each.parameters([known.name for known in parameters])
+        self.estimator = Estimator(parameters, residuals, lambda many: [self._replay(each) for each in many])
+
+    def _replay(self, factors: Factors) -> Replay[Replayed]:
+        subject, logged = self.subject, self.subject.logged.summary
+        fitted = adjusted(self.guess.scenario, with_followers(factors))
+        if logged.outcome == "oom":
+            fitted = fitted.model_copy(update={"duration_s": _GRACE * fitted.duration_s})
+        draft = as_draft(fitted, subject.draft, subject.settings)
+        scenario = build_runnable(draft).scenario
+        observed = subject.replay(scenario)
+        figures = replayed_figures(observed)
+        for each in self.companions:
+            figures |= each.figures(fitted)
+        shortfall = 0.0
+        if observed.summary.outcome != "ok" and logged.outcome != "oom":
+            shortfall = max(0.01, 1 - (observed.summary.elapsed_s or 0) / (logged.elapsed_s or 1))
+        return Replay(Replayed(draft, scenario, observed), figures, shortfall, observed.summary.pauses or 0)
+
+    def estimate(self) -> Estimate:
+        best = self.estimator.best
+        members = [
+            {name: factor / best.factors[name] for name, factor in each.factors.items()}
+            for each in self.estimator.members(MEMBERS)
+        ]
+        is_as_logged = not best.replay.shortfall
+        return Estimate(self.subject, self.guess, best.replay.result, is_as_logged, frozenset(best.factors), members)
+
+
+def estimate(subject: Subject, companions: Sequence[Companion]) -> Estimate:
+    """Of a long log only the busiest window is replayed many times. What it teaches starts the fit of the whole."""
+    guess = first_guess(subject, pooled_sightings(subject, companions))
+    pauses = subject.logged.summary.pauses or 1
+    if pauses <= _LONG_LOG_PAUSES:
+        search = _approached(_Search(subject, guess, companions))
+        search.estimator.refine(_MOST_REPLAYS, _PAUSES_IN_ALL)
+        return search.estimate()
+    window = _busiest_window(subject)
+    taught = _approached(_Search(window, first_guess(window), companions))
+    taught.estimator.refine(_MOST_REPLAYS, _PAUSES_IN_ALL / 2)
+    steps = min(_PAUSES_IN_ALL // pauses, 4)
+    whole = _Search(subject, guess, ())
+    whole.estimator.approach(0, taught.estimator.best.factors)
+    whole = _with_best_guess(whole) if steps or taught.subject.assumptions != subject.assumptions else whole
+    whole.estimator.advance(steps)
+    whole.estimator.rescue(3)
+    return replace(whole.estimate(), members=taught.estimate().members)
+
+
+def _approached(search: _Search) -> _Search:
+    search.estimator.approach(_FIRST_STEPS)
+    for _ in range(_MOST_GUESSES):
+        if (guessed := _with_best_guess(search)) is search:
+            break
+        search = guessed
+        search.estimator.advance(_FIRST_STEPS)
+    return search
+
+
+def _with_best_guess(search: _Search) -> _Search:
+    """Each guess at a hidden flag gets a replay with the costs learnt so far, and the closest gets a second."""
+    best, rivals = search.estimator.best, []
+    for subject in with_guessed_flags(search.subject, best.replay.result.observed):
+        rivals.append(_Search(subject, search.guess.under(subject), search.companions))
+        rivals[-1].estimator.approach(0, {name: factor for name, factor in best.factors.items() if _is_speed(name)})
+    if not rivals:
+        return search
+    rival = min(rivals, key=lambda each: each.estimator.best.cost)
+    rival.estimator.advance(1)
+    return rival if rival.estimator.best.cost < _WORTH_A_GUESS * best.cost - _PRICE_OF_A_GUESS else search
+
+
+def _is_speed(parameter: str) -> bool:
+    return parameter in COSTS_OF or parameter == "object_size" or parameter.startswith("pace")
 
 
 def affordable(subject: Subject) -> Subject:
-    """Of a long run, only the opening is replayed more than once."""
-    is_long = (subject.logged.summary.pauses or 0) > _LONGEST_REPLAY_PAUSES
-    return subject.opening(_LONGEST_REPLAY_PAUSES) if is_long else subject
+    return _busiest_window(subject) if (subject.logged.summary.pauses or 0) > _WINDOW_PAUSES else subject
 
 
-def closest_replay(estimate: Estimate, subject: Subject, companions: Sequence[Companion]) -> Replay:
-    best = _closest(estimate, subject, companions)
-    guessed = [_closest(estimate, each, companions) for each in with_guessed_flags(subject, best.summary)]
-    convincing = [each for each in guessed if each.misfit < _WORTH_A_GUESS * best.misfit]
-    return min(convincing, key=lambda replay: replay.misfit, default=best)
-
-
-def _closest(estimate: Estimate, subject: Subject, companions: Sequence[Companion]) -> Replay:
-    # The first replay has yet to divide out what the simulation adds, however close it came by luck.
-    _, *refined = _replays(estimate, subject, companions)
-    return min(refined, key=lambda replay: replay.misfit)
-
-
-def _replays(estimate: Estimate, subject: Subject, companions: Sequence[Companion]) -> Iterator[Replay]:
-    logged = subject.logged.summary
-    rounds = min(max(_REPLAYED_COLLECTIONS // logged.collections, _FEWEST_REPLAYS), _MOST_REPLAYS)
-    for count in range(1, rounds + 1):
-        replayed = subject.replay(as_draft(estimate, subject.draft, subject.hints, subject.until_s))
-        replay = Replay(subject, estimate, replayed.summary, misfit(logged, replayed.summary))
-        yield replay
-        if count == rounds or (replay.misfit < _GOOD_ENOUGH and count >= 3):
-            return
-        estimate = refine(estimate, subject, replayed)
-        if count < _FEWEST_REPLAYS:
-            estimate = learn_costs(estimate, subject, companions)
-        estimate = follow_timed_costs(estimate, timed_kinds(subject, companions), subject.settings)
+def _busiest_window(subject: Subject) -> Subject:
+    """The stretch of so many pauses in which they add up to the most."""
+    ends_s, lengths_s = np.array(
+        [(each.time_s, each.duration_s) for each in subject.run.events if isinstance(each, Pause)]
+    ).T
+    totals_s = np.cumsum(lengths_s)
+    first = int(np.argmax(totals_s[_WINDOW_PAUSES:] - totals_s[:-_WINDOW_PAUSES]))
+    return subject.between(ends_s[first], ends_s[first + _WINDOW_PAUSES])

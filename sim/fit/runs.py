@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from sim.errors import InputError
-from sim.events import Event, JvmStarted
+from sim.events import Event, JvmStarted, Pause
 from sim.fit.hints import LogHints, Moment
 from sim.gclog.reader import GcLog, summarise_log
 from sim.scenario.units import format_duration
@@ -14,6 +14,7 @@ from sim.summary import Summary
 
 MIN_COLLECTIONS = 3
 _MOST_RUNS = 6
+_SHORTEST_BOOT_S, _LONGEST_BOOT_S, _LEFT_BY_NONE = 0.02, 60, 0.1
 
 
 @dataclass(frozen=True)
@@ -46,12 +47,24 @@ def logged_runs(log: GcLog, hints: LogHints) -> list[tuple[LoggedRun, Summary]]:
         from_s, to_s = _uptime_s(hints.since, origin, -math.inf), _uptime_s(hints.until, origin, math.inf)
         if events := [event for event in stretch if from_s <= max(_began_s(event), 0) and event.time_s <= to_s]:
             run = LoggedRun(log.only(index), events)
+            if hints.since is None and _lacks_only_its_header(events):
+                run = replace(run, events=[replace(run.header, time_s=0), *events])
             runs.append((run, run.summarise()))
     usable = [(run, summary) for run, summary in runs if summary.collections >= MIN_COLLECTIONS]
     if not usable:
         most = max((summary.collections for _, summary in runs), default=0)
         raise InputError(f"{log.name}: has {most} collection(s){_window(log, hints)}; fitting needs {MIN_COLLECTIONS}")
     return sorted(usable, key=lambda pair: -(pair[1].elapsed_s or 0))[:_MOST_RUNS]
+
+
+def _lacks_only_its_header(events: Sequence[Event]) -> bool:
+    """The first collection comes soon after the launch, and finds next to nothing that an earlier one left."""
+    first = events[0]
+    if not (
+        isinstance(first, Pause) and first.heap_before_bytes and _SHORTEST_BOOT_S < first.start_s < _LONGEST_BOOT_S
+    ):
+        return False
+    return first.old.before_bytes < _LEFT_BY_NONE * first.heap_before_bytes if first.old else first.gc_id == 0
 
 
 def _began_s(event: Event) -> float:

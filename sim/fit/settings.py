@@ -29,7 +29,7 @@ def logged_settings(run: LoggedRun) -> tuple[Draft, list[str], list[str]]:
         draft.set(("heap",), fixed_size, log.name)
     elif jvm.collector == "serial" and (young := _serial_young_generation(pauses, given(jvm.heap_initial_bytes))):
         draft.set(("heap",), young, log.name)
-    for key, value in _further_settings(jvm, pauses, warm=not run.from_launch).items():
+    for key, value in _further_settings(jvm, pauses, not run.from_launch, (header.jdk or 9) <= 8).items():
         ergonomic = Draft("", scenario_data(resolve_draft(draft).scenario)).get(split_key(key))
         if value is not None and ergonomic is not None and value != ergonomic:
             draft.set(split_key(key), value, log.name)
@@ -50,9 +50,15 @@ def _completed(header: JvmStarted, events: Sequence[Event], pauses: Sequence[Pau
     max_bytes = header.heap_max_bytes or max([*capacities_bytes, *used_bytes, 16 * MB]) // MB * MB
     generational = header.generational or any(pause.generation for pause in pauses)
     possible = [jdk for jdk in JDKS if header.collector != "zgc" or jdk != (17 if generational else 25)]
+    # G1's preventive pauses came with JDK 17 and went with 20, so an older G1 is more like 21's.
+    like_21 = (
+        header.collector == "g1"
+        and (header.jdk or 0) < 17
+        and not any("Preventive" in str(each.cause) for each in pauses)
+    )
     return replace(
         header,
-        jdk=min(possible, key=lambda jdk: abs(jdk - (header.jdk or 17))),
+        jdk=21 if like_21 else min(possible, key=lambda jdk: abs(jdk - (header.jdk or 17))),
         generational=generational,
         active_cpus=header.active_cpus or _cpus_for(_workers(pauses)) or 4,
         memory_bytes=header.memory_bytes or max(16 * GB, 2 * max_bytes),
@@ -74,7 +80,7 @@ def _essentials(log_name: str, jvm: JvmStarted) -> dict[str, Any]:
     }
 
 
-def _further_settings(jvm: JvmStarted, pauses: Sequence[Pause], warm: bool) -> dict[str, object]:
+def _further_settings(jvm: JvmStarted, pauses: Sequence[Pause], warm: bool, is_jdk_8: bool) -> dict[str, object]:
     """By key, in an order in which each one's default follows from those before it."""
     explicit = next((pause for pause in pauses if pause.cause == "System.gc()"), None)
     return {
@@ -88,6 +94,7 @@ def _further_settings(jvm: JvmStarted, pauses: Sequence[Pause], warm: bool) -> d
         "gc.parallel_threads": jvm.parallel_workers,
         "gc.concurrent_threads": jvm.concurrent_workers,
         "gc.explicit_concurrent": explicit and explicit.name != "Full",
+        "gc.adaptive_ihop": False if is_jdk_8 else None,
         "jit.warm": warm,
     }
 

@@ -1,20 +1,15 @@
-"""How the objects of a lifetime class die off, and what a sighting would find of them."""
+"""How the objects of a lifetime class die off."""
 
-import math
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from sim.fit.timeline import Sighting
 from sim.heap.interface import Floats
 
 
-@dataclass(frozen=True)
-class Shape:
-    kind: Literal["mean", "age", "leak"]
-    scale_bytes: float = math.inf
+class Shape(NamedTuple):
+    kind: Literal["mean", "age"]
+    scale_bytes: float
     """The lifetime, in bytes allocated meanwhile."""
 
     def alive_up_to(self, age_bytes: Floats) -> Floats:
@@ -23,10 +18,5 @@ class Shape:
             return -self.scale_bytes * np.expm1(-age_bytes / self.scale_bytes)
         return np.minimum(age_bytes, self.scale_bytes)
 
-    def seen_by_phase(self, sightings: Sequence[Sighting], edges_bytes: Floats) -> Floats:
-        """What each sighting (a row) would find of each phase (a column), if all bytes were of this class."""
-        at, start, end = np.array([(each.at_bytes, each.from_bytes, each.to_bytes) for each in sightings]).T[:, :, None]
-        return -np.diff(self.alive_up_to(at - np.clip(edges_bytes, start, end)))
-
-
-LEAK = Shape("leak")
+    def scaled(self, factor: float) -> "Shape":
+        return Shape(self.kind, self.scale_bytes * factor)

@@ -1,4 +1,4 @@
-"""Parallel's tenuring threshold, which its log omits and its rules give."""
+"""The tenuring threshold, which most logs omit and the collectors' rules give."""
 
 from sim.events import Pause
 from sim.heap.interface import MAX_AGE
@@ -10,19 +10,30 @@ _MEMORY = 0.95  # per pause, of what each kind of collection has cost
 
 
 class Tenuring:
-    """It falls while young pauses cost more than full ones, which is the usual case, and ends at 1."""
+    """Parallel's falls while young pauses cost more than full ones, which is the usual case, and ends at 1.
+
+    Serial's and G1's is 1 while the newest survivors alone overfill their target. Otherwise it is not known.
+    """
 
     def __init__(self, settings: Scenario) -> None:
         self._adapts = settings.gc.collector == "parallel" and bool(settings.gc.adaptive_size)
         self.threshold = (1 if settings.jit.warm else _FIRST_THRESHOLD) if self._adapts else MAX_AGE
-        self._young_pauses = 0
+        self._target_share = (settings.gc.target_survivor_percent or 0) / 100
+        self._young_pauses = self._newest_bytes = 0
         self._young_s = self._full_s = 0.0
+
+    def begin(self, pause: Pause) -> None:
+        if self._target_share and pause.survivor and pause.survivor.capacity_bytes:
+            is_overfull = self._newest_bytes > self._target_share * pause.survivor.capacity_bytes
+            self.threshold = 1 if is_overfull else MAX_AGE
 
     def keeps_only_eden(self, pause: Pause) -> bool:
         """The survivor space holds all that survived of eden, and nothing older."""
         return self.threshold == 1 and bool(pause.survivor and pause.survivor.after_bytes) and not _overflowed(pause)
 
     def see(self, pause: Pause) -> None:
+        if space := pause.survivor:  # at least so much of it came from eden
+            self._newest_bytes = space.after_bytes - space.before_bytes * (self.threshold > 1)
         if not self._adapts:
             return
         if pause.name == "Full":

@@ -1,5 +1,6 @@
 """What a log shows of the program, whichever collector wrote it."""
 
+import math
 from collections import defaultdict
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
@@ -10,6 +11,7 @@ import numpy as np
 from sim.events import Traced
 from sim.fit.clock import Clock
 from sim.heap.interface import MAX_AGE
+from sim.scenario.units import MB
 
 _EVENLY_SPREAD = 0.15  # of the young generation's live data
 USUAL_LOCALITY = 0.35
@@ -28,6 +30,10 @@ class Sighting(NamedTuple):
     """How far rounding and guesswork may have put it off."""
     whole: bool = False
     """The window reaches back to the start, and takes in what was there already."""
+    garbage_bytes: float = 0
+    """About so much of `live_bytes` may have been dead. Infinite if the sighting only bounds them from above."""
+    unseen_bytes: float = 0
+    """About so much more may have been alive."""
 
 
 class UnitPrices(NamedTuple):
@@ -58,12 +64,21 @@ class Timeline:
     """In the heap, outside the young generation, when the first interval began."""
     small: list[Sighting] = field(default_factory=list)
     large: list[Sighting] = field(default_factory=list)
+    bounds: list[Sighting] = field(default_factory=list)
+    """What each collection left of the small objects, dead or alive."""
+    promoted_bytes: float = 0
+    lingering_large_bytes: float = 0
+    """Large objects that young pauses left for a marking to free."""
     timed: list[tuple[Sighting, float]] = field(default_factory=list)
     """Collections that went normally: what they copied or marked, and the time of all their workers."""
     prices: UnitPrices = field(default=UnitPrices(0, 0, 0))
     """What that work usually costs."""
     work: dict[str, list[tuple[float, float]]] = field(default_factory=lambda: defaultdict(list))
     """For each kind of GC work, each time that it ran: its seconds, and its size in any one unit."""
+    has_gap: bool = False
+    """Collections are missing from the log."""
+    mixed_s: list[float] = field(default_factory=list)
+    """The lengths of G1's mixed pauses that went normally."""
     cycles: list[Traced] = field(default_factory=list)
     """Those of ZGC or Shenandoah that took in eden."""
     at_bytes: float = 0
@@ -73,6 +88,11 @@ class Timeline:
     @property
     def kinds_of_work(self) -> set[str]:
         return {kind for kind, runs in self.work.items() if runs}
+
+    @property
+    def pins(self) -> list[Sighting]:
+        """The sightings that tell the live set: full collections and finished markings."""
+        return sorted(each for each in self.small if each.whole)
 
     def add_interval(
         self, end_s: float, small_bytes: float, large_bytes: float = 0, kept_bytes: float = np.nan
@@ -93,6 +113,7 @@ class Timeline:
         self, survivor_bytes: float, promoted_bytes: float, error_bytes: float, max_age: int = MAX_AGE
     ) -> Sighting:
         live_bytes = survivor_bytes + promoted_bytes
+        self.promoted_bytes += promoted_bytes
         sighting = Sighting(self.at_bytes, self._young_since_bytes, self.at_bytes, live_bytes, error_bytes)
         self.promote(promoted_bytes / live_bytes if live_bytes else 1, max_age, live_bytes)
         return sighting
@@ -116,12 +137,25 @@ class Timeline:
         staying_since_bytes = float(np.interp((1 - share) * live_since_edge[-1], live_since_edge, positions_bytes))
         self._young_since_bytes = max(staying_since_bytes, edges_bytes[min(max_age, len(newest_first))])
 
+    def keep_only_last_interval(self) -> None:
+        self._young_since_bytes = self.at_bytes - self.intervals[-1].size_bytes
+
     def last_interval(self, live_bytes: float, error_bytes: float) -> Sighting:
         since_bytes = self.at_bytes - self.intervals[-1].size_bytes
         return Sighting(self.at_bytes, since_bytes, self.at_bytes, live_bytes, error_bytes)
 
-    def whole_heap(self, live_bytes: float, error_bytes: float) -> Sighting:
-        return Sighting(self.at_bytes, 0, self.at_bytes, live_bytes, error_bytes, whole=True)
+    def whole_heap(self, live_bytes: float, error_bytes: float, garbage_bytes: float = 0) -> Sighting:
+        return Sighting(self.at_bytes, 0, self.at_bytes, live_bytes, error_bytes, True, garbage_bytes)
+
+    def add_bound(self, left_bytes: float) -> None:
+        self.bounds.append(self.whole_heap(left_bytes, MB, math.inf))
+
+    def close(self, end_s: float) -> None:
+        """The log goes on after its last sizes, and so does allocation, at the last rate."""
+        if self.intervals and end_s > (last_s := self.intervals[-1].end_s):
+            began_s = self.intervals[-2].end_s if len(self.intervals) > 1 else self.start_s or 0
+            before_s, after_s = self.clock.running_s([began_s, last_s, end_s])
+            self.add_mixed_interval(end_s, self.intervals[-1].size_bytes * min(after_s / before_s, 1))
 
     def old_generation(self, live_bytes: float, error_bytes: float) -> Sighting:
         return Sighting(self.at_bytes, 0, self._young_since_bytes, live_bytes, error_bytes, whole=True)

@@ -5,36 +5,64 @@ from typing import Any
 
 from rich.console import RenderableType
 from rich.table import Table
+from rich.text import Text
 
 from sim.experiment.predict import Prediction
-from sim.fit.fitting import Fit
-from sim.report.terminal import listing, side_by_side
+from sim.experiment.trust import Verdict, verdict_on_fit
+from sim.fit.fitting import Fit, evidence_of
+from sim.report.terminal import listing, plain, side_by_side
 from sim.summary import Summary
 
 _ENDINGS = {"ok": "finish", "oom": "run out of memory", "killed": "are killed", "stuck": "make no progress"}
+_STYLES = {"good": "bold green", "rough": "bold yellow", "none": "bold red"}
+
+
+def trust_screen(verdict: Verdict) -> Text:
+    lines = [*verdict.reasons, *([f"To raise it: {verdict.step}"] if verdict.step else [])]
+    return plain(f"Trust: {verdict.trust}", _STYLES[verdict.trust]) + plain(
+        "".join(f"\n  {each}" for each in lines), "not bold default"
+    )
 
 
 def fit_screen(fit: Fit) -> list[RenderableType]:
-    table = side_by_side({"Logged": fit.logged, "Replayed": fit.replayed})
-    return [table, _replay_error(fit), listing("Assumed", fit.assumptions)]
-
-
-def prediction_screen(prediction: Prediction) -> list[RenderableType]:
-    fit = prediction.fit
-    changes = [
-        f"{key}: {' -> '.join('unset' if value is None else str(value) for value in pair)}"
-        for key, pair in prediction.changes.items()
-    ]
     return [
-        listing("Changed from the log", changes or ["nothing"]),
-        _table(prediction),
-        "\n".join(filter(None, (_replay_error(fit), _other_endings(prediction)))),
+        trust_screen(verdict_on_fit(fit)),
+        *_leak(fit),
+        _replay(fit),
+        _replay_error(fit),
         listing("Assumed", fit.assumptions),
     ]
 
 
+def prediction_screen(prediction: Prediction) -> list[RenderableType]:
+    """With no trust there are no predicted figures, only the replay that fell short."""
+    fit, is_trusted = prediction.fit, prediction.trust != "none"
+    changes = [
+        f"{key}: {' -> '.join('unset' if value is None else str(value) for value in pair)}"
+        for key, pair in prediction.changes.items()
+    ]
+    withheld = "No predicted figures are shown, since they would be guesses."
+    return [
+        trust_screen(Verdict(prediction.trust, prediction.trust_reasons, prediction.trust_step)),
+        *_leak(fit),
+        listing("Changed from the log", changes or ["nothing"]),
+        _table(prediction) if is_trusted else _replay(fit),
+        "\n".join(filter(None, (_replay_error(fit), _other_endings(prediction) if is_trusted else withheld))),
+        listing("Assumed", fit.assumptions),
+    ]
+
+
+def _leak(fit: Fit) -> list[Text]:
+    leak = evidence_of(fit).leak
+    return [listing("The log shows a leak", [leak.description])] if leak else []
+
+
+def _replay(fit: Fit) -> RenderableType:
+    return side_by_side({"Logged": fit.logged, "Replayed": fit.replayed})
+
+
 def _replay_error(fit: Fit) -> str:
-    return f"Replay error: {fit.replay_error:.1%}. Trust a prediction no further than Replayed matches Logged."
+    return f"Replay error: {fit.replay_error:.1%}, in collections, pauses and their tail, GC time, memory and length."
 
 
 def _other_endings(prediction: Prediction) -> str:

@@ -11,7 +11,7 @@ from sim.experiment.tuning.problem import Problem
 from sim.experiment.tuning.ranking import cost, shortfall
 from sim.experiment.tuning.search import Tuning
 from sim.experiment.tuning.trials import Trial
-from sim.fit.fitting import POOR_REPLAY_ERROR
+from sim.report.prediction_screen import trust_screen
 from sim.report.quantities import span
 from sim.report.summary_text import collector_name
 from sim.report.terminal import listing, plain, text_table
@@ -31,9 +31,9 @@ _ENDINGS = {
 
 def tune_screen(tuning: Tuning) -> list[RenderableType]:
     problem, best, fit = tuning.problem, tuning.best, tuning.problem.fit
-    blocks: list[RenderableType] = [f"Goal: {describe_goal(problem.goal)}."]
+    blocks: list[RenderableType] = [trust_screen(tuning.trust), f"Goal: {describe_goal(problem.goal)}."]
     if best is None:
-        return [*blocks, _withheld(fit.replay_error if fit else 0)]
+        return [*blocks, "No advice: it would be a guess. 'jvmsim fit' shows where the replay differs from the log."]
     if tuning.verdict == "advised":
         blocks += [plain("The trade-off front (expected / pessimistic)", "bold"), _trials(problem, tuning.front)]
     else:
@@ -68,14 +68,6 @@ def figure(key: str, value: float) -> str:
         case "mb":
             return f"{value:,.0f} MB"
     return f"{value:.3g}%"
-
-
-def _withheld(replay_error: float) -> str:
-    return (
-        f"No advice: the log's replay is {replay_error:.0%} off, and advice needs {POOR_REPLAY_ERROR:.0%} or less.\n"
-        "Give the logged JVM's flags with --log-flags, check --mode, or use a longer -Xlog:gc* log.\n"
-        "'jvmsim fit' shows where the replay differs."
-    )
 
 
 def _collector(trial: Trial) -> str:

@@ -2,8 +2,7 @@
 
 from typing import NamedTuple
 
-from sim.experiment.variants import life_s
-from sim.runtime.schedule import stages
+from sim.fit.live_data import peak_live_bytes, within_duration
 from sim.scenario.model import Scenario
 
 
@@ -17,18 +16,9 @@ class Demand(NamedTuple):
 def demand_of(scenario: Scenario, load: float) -> Demand:
     """At `load` times the scenario's own."""
     workload = scenario.workload.model_copy(update={"load": scenario.workload.load * load})
-    length_s = scenario.duration_s * (workload.load if workload.mode == "batch" else 1)
-    left_s, paced_cpu_s, by_class = length_s, 0.0, [0.0] * len(workload.lifetimes)
-    for stage in stages(scenario.model_copy(update={"workload": workload})):
-        seconds = min(stage.length_s, left_s)
+    loaded = scenario.model_copy(update={"workload": workload})
+    length_s, allocated_bytes, paced_cpu_s = scenario.duration_s * workload.stretch, 0.0, 0.0
+    for stage, seconds in within_duration(loaded):
         paced_cpu_s += seconds * stage.cpu_per_s * stage.paced
-        for index, share in enumerate(stage.activity.shares):
-            by_class[index] += seconds * stage.activity.bytes_per_s * share
-        if (left_s := left_s - seconds) <= 0:
-            break
-    work_s = sum(by_class) / (workload.allocation_rate_bytes_per_s or 1) or length_s
-    kept_bytes = sum(
-        size_bytes * min(1, life_s(each) / (work_s if each.clock == "work" else length_s))
-        for each, size_bytes in zip(workload.lifetimes, by_class, strict=True)
-    )
-    return Demand(workload.live_set_bytes + kept_bytes, sum(by_class) / length_s, paced_cpu_s / length_s)
+        allocated_bytes += seconds * (stage.activity.bytes_per_s + stage.activity.soft_bytes_per_s)
+    return Demand(peak_live_bytes(loaded), allocated_bytes / length_s, paced_cpu_s / length_s)

@@ -34,6 +34,7 @@ def _findings(tuning: Tuning) -> dict[str, object]:
     return {
         "format": FINDINGS_FORMAT,
         "verdict": tuning.verdict,
+        **tuning.trust.as_keys(),
         "goal": asdict(problem.goal),
         "advice": described if tuning.verdict == "advised" else None,
         "closest": described if tuning.verdict == "unmet" else None,

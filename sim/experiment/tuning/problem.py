@@ -110,7 +110,7 @@ class Problem:
 
     def scenario(self, choice: Choice) -> Scenario:
         """The whole run at the headroom's load. Raises `InputError` if there can be no such JVM."""
-        return changed_scenario(self.draft(choice), {}, "").scenario
+        return changed_scenario(self.draft(choice), {}, "", self.fit).scenario
 
     @property
     def window_s(self) -> float:
@@ -141,19 +141,18 @@ class Problem:
             knows_cpu=True,
             knows_memory=True,
             collectors=frozenset(COLLECTORS),
-            timed_costs=frozenset(),
         )
-        evidence, error = (evidence_of(self.fit), self.fit.replay_error) if self.fit else (as_written, 0)
+        evidence = evidence_of(self.fit) if self.fit else as_written
         return [
             case._replace(name=f"variant {number} of {case.name}", scenario=scenario)
-            for number, scenario in enumerate(variants(case.scenario, evidence, error), 1)
+            for number, scenario in enumerate(variants(case.scenario, evidence), 1)
         ]
 
 
 def pose(source: Fit | Draft, goal: Goal, space: Space, settings: Mapping[str, object], flags: str) -> Problem:
     """Whatever `settings` and `flags` name is taken out of the search."""
     fit, original = (source, fitted_draft(source)) if isinstance(source, Fit) else (None, source)
-    resolved = changed_scenario(original, settings, flags)
+    resolved = changed_scenario(original, settings, flags, fit)
     scenario, draft = resolved.scenario, apply_changes(original, settings, flags)[0]
     goal.check_against(scenario.workload.mode)
     pinned = {

@@ -5,17 +5,19 @@ Each step depends on the results of earlier ones, never on their timing, so any 
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 from sim.errors import InputError
 from sim.experiment.front import pareto_front
+from sim.experiment.trust import Verdict
 from sim.experiment.tuning.problem import Problem
 from sim.experiment.tuning.ranking import rank, shortfall, within_memory
 from sim.experiment.tuning.sizing import Sized, confirm, examine, scout
 from sim.experiment.tuning.space import ROUND_CPUS, Choice
 from sim.experiment.tuning.trials import Trial
+from sim.experiment.tuning.trusting import verdict_on_advice, verdict_on_source
 from sim.experiment.workers import Workers
-from sim.fit.fitting import POOR_REPLAY_ERROR
 
 _FIRST_HEAP_OF_LIVE = 2
 _USUAL_YOUNG_PERCENT = 33
@@ -40,9 +42,13 @@ class Tuning:
     """The same for the rest, which were dropped after the central run."""
     simulations: int = 0
 
+    @cached_property
+    def trust(self) -> Verdict:
+        return verdict_on_advice(self.problem, self.best) if self.best else verdict_on_source(self.problem)
+
 
 def tune(problem: Problem, jobs: int | None = None, on_progress: Progress = lambda *_: None) -> Tuning:
-    if problem.fit and problem.fit.replay_error > POOR_REPLAY_ERROR:
+    if verdict_on_source(problem).trust == "none":
         return Tuning(problem, "withheld")
     with Workers(jobs) as workers:
         return _Search(problem, workers, on_progress).run()

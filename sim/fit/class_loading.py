@@ -1,11 +1,13 @@
-"""What the program does to the collector besides allocating: it calls `System.gc()`, and it loads classes."""
+"""The classes that the program loads, as metaspace and the collections that it causes show them."""
 
 from collections.abc import Sequence
 from typing import Any
 
-from sim.events import CycleStarted, Event, Pause
+from sim.events import Event
+from sim.fit.forced import metadata_requests
 from sim.scenario.model import Scenario
 from sim.scenario.units import KB, MB, format_byte_rate, format_duration, format_size
+from sim.scenario.workload import Classes
 
 # Assumed: methods that run, by the metaspace that their classes take beyond the shared archive.
 # A large program's further methods are too cold to matter.
@@ -15,33 +17,19 @@ _THRESHOLD_GROWTH = 1 / 0.6
 _BEYOND_THRESHOLD = 1.3  # well past one threshold, and short of the next
 
 
-def times_of_cause_s(events: Sequence[Event], cause: str) -> list[float]:
-    """From the log's start, once per request. Parallel's young pause before a full one is part of the same."""
-    times_s = [
-        event.time_s - events[0].time_s
-        for event in events
-        if isinstance(event, Pause | CycleStarted) and (event.cause or "").startswith(cause) and event.name != "Young"
-    ]
-    return [time_s for time_s in times_s if time_s > 0]
-
-
 def class_loading(events: Sequence[Event], settings: Scenario) -> dict[str, Any]:
     """The workload's `methods` and `classes`, as far as the log shows them."""
     metaspace_bytes = max((getattr(event, "metaspace_bytes", None) or 0 for event in events), default=0)
     keys: dict[str, Any] = {}
     if metaspace_bytes:
-        keys["methods"] = {
-            "count": min(
-                round(_BASE_METHODS + _METHODS_PER_KB * max(0, metaspace_bytes - _BARE_METASPACE_BYTES) / KB),
-                _MOST_METHODS,
-            )
-        }
-    if times_s := times_of_cause_s(events, "Metadata GC"):
+        count = round(_BASE_METHODS + _METHODS_PER_KB * max(0, metaspace_bytes - _BARE_METASPACE_BYTES) / KB)
+        keys["methods"] = settings.workload.methods.model_copy(update={"count": min(count, _MOST_METHODS)})
+    if times_s := [each.time_s - events[0].time_s for each in metadata_requests(events[1:])]:
         keys["classes"] = _classes(times_s, metaspace_bytes, settings.heap.metaspace_threshold_bytes)
     return keys
 
 
-def _classes(times_s: list[float], metaspace_bytes: int, first_threshold_bytes: int) -> dict[str, str]:
+def _classes(times_s: list[float], metaspace_bytes: int, first_threshold_bytes: int) -> Classes:
     """Loading passes each threshold below the logged size. Dead classes must have caused the other collections."""
     thresholds_bytes = [first_threshold_bytes * _THRESHOLD_GROWTH**passed for passed in range(min(len(times_s), 20))]
     passed = sum(threshold <= (metaspace_bytes or thresholds_bytes[:4][-1]) for threshold in thresholds_bytes)
@@ -53,4 +41,4 @@ def _classes(times_s: list[float], metaspace_bytes: int, first_threshold_bytes: 
     if passed < len(times_s) and times_s[-1] > loaded_s:
         room_bytes = max(first_threshold_bytes, loaded_bytes * _THRESHOLD_GROWTH) - loaded_bytes
         classes["churn"] = format_byte_rate(room_bytes * (len(times_s) - passed) / (times_s[-1] - loaded_s) // KB * KB)
-    return classes
+    return Classes.model_validate(classes)

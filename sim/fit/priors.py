@@ -1,0 +1,160 @@
+"""The parameters that one log bears on: how far each may be from its first guess, and what it should move.
+
+The spreads are assumed. The slopes only start the estimator's regression, so they need be no more than roughly right.
+"""
+
+from collections.abc import Mapping
+
+from sim.fit.estimator import Parameter
+from sim.fit.live_data import held_bytes_by_parameter
+from sim.fit.observe import Subject
+from sim.fit.parameters import Factors, roles
+from sim.scenario.ergonomics import given
+from sim.scenario.model import Scenario
+
+_COST_SPREAD = 0.7
+_BY_OBJECT = ("copying", "mark", "scan", "update", "full", "zgc_mark", "zgc_young_mark", "relocate")
+_PAUSING = ("young", "remark", "full", "brief")
+_MOST_TIGHTNESS = 12
+# Which parameters of tracing one that no log timed is like. The first that was timed leads.
+_LEADERS = {
+    "mark": ("copying",),
+    "scan": ("mark", "copying"),
+    "update": ("mark", "copying"),
+    "full": ("mark", "copying"),
+    "zgc_young_mark": ("zgc_mark",),
+    "zgc_mark": ("zgc_young_mark",),
+}
+
+
+def with_followers(factors: Factors) -> dict[str, float]:
+    """Tracing that no log timed is as much dearer or cheaper than usual as the tracing that one did."""
+    followers = {
+        name: factors[leader]
+        for name, leaders in _LEADERS.items()
+        if (leader := next((each for each in leaders if each in factors), None))
+    }
+    return followers | dict(factors)
+
+
+def parameters_of(subject: Subject, scenario: Scenario, phases_running_s: Mapping[str, float]) -> list[Parameter]:
+    elapsed_s, is_batch = subject.logged.summary.elapsed_s or 1, subject.hints.mode == "batch"
+    paces = [
+        Parameter(
+            name, 1.0, {name: seconds / (seconds + 0.01 * elapsed_s), "elapsed_s": is_batch * seconds / elapsed_s}, 0.02
+        )
+        for name, seconds in phases_running_s.items()
+    ]
+    volume = dict.fromkeys(
+        ("allocated_bytes", "collections", "cycles", "paused_s", "gc_active_s", "promoted_bytes"), 1.0
+    )
+    costs = cost_parameters(subject)
+    by_object = [
+        _scaled(each.slopes, -0.6 if each.name == "copying" else -1) for each in costs if each.name in _BY_OBJECT
+    ]
+    of_size = {name: sum(each.get(name, 0) for each in by_object) for slopes in by_object for name in slopes}
+    return [
+        Parameter("allocation", 0.04, volume, 0.3),
+        *_of_live_data(subject, scenario),
+        *costs,
+        Parameter("object_size", 0.7, of_size),
+        *_of_cpu(subject),
+        *paces,
+    ]
+
+
+def _of_live_data(subject: Subject, scenario: Scenario) -> list[Parameter]:
+    held_bytes, pins = held_bytes_by_parameter(scenario), subject.logged.timeline.pins
+    all_bytes = max(sum(held_bytes.values()), 1)
+    room_bytes = given(scenario.heap.max_bytes) - max((each.live_bytes for each in pins), default=all_bytes)
+    tightness = all_bytes / max(room_bytes, all_bytes / _MOST_TIGHTNESS)
+    is_exact = any(not each.garbage_bytes for each in pins)
+
+    def holding(name: str, spread: float, /, **slopes: float) -> Parameter:
+        share = held_bytes.get("long_survival" if name == "lifetime" else name, 0) / all_bytes
+        of_heap = ("live_early_bytes", "live_late_bytes", "live_peak_bytes", "left_in_use_bytes")
+        of_room = ("collections", "cycles", "full_pauses", "paused_s", "gc_active_s")
+        expected = dict.fromkeys(of_heap, share) | dict.fromkeys(
+            ("heap_after_bytes", "heap_after_max_bytes"), 0.7 * share
+        )
+        expected |= dict.fromkeys(of_room, share * tightness)
+        expected |= {figure: expected.get(figure, 0) + slope for figure, slope in slopes.items()}
+        return Parameter(name, spread, expected, 0.2 + 0.3 * share * tightness, holds_memory=True)
+
+    copies = {"survived_bytes": 0.5, "paused_s": 0.3, "pause_p95_s": 0.3, "gc_active_s": 0.2}
+    workload = scenario.workload
+    candidates = [
+        holding("survival", 0.25, **copies),
+        holding("long_survival", 0.15, promoted_bytes=0.8, **copies),
+        holding("lifetime", 0.2, promoted_bytes=0.2),
+        holding("retained", 0.04 if is_exact else 0.1),
+        holding("transient", 0.15),
+        holding("leak", 0.05 if is_exact else 0.1),
+        holding("large_share", 0.15, large_bytes=1, large_after_bytes=0.7),
+        Parameter("large_lifetime", 0.4, {"large_after_bytes": 0.7}, 0.2, holds_memory=True),
+        Parameter("large_size", 0.5, {}, 0.2),
+        Parameter("soft", 0.15, {"full_pauses": 0.7, "promoted_bytes": 1, "collections": 0.6, "paused_s": 0.8}, 0.4),
+    ]
+    used = {*roles(workload.lifetimes).shares, *roles(workload.lifetimes).lifetimes, *held_bytes}
+    used |= {"soft"} if workload.soft else set()
+    used |= {"large_size"} if "large_share" in used else set()
+    found = [each for each in candidates if each.name in used]
+    if subject.logged.timeline.cycles:
+        found.append(Parameter("clump", 1.2, {"not_emptied": -0.3}, 0.05))
+    if stranded_bytes := scenario.gc.stranded_bytes:
+        share = stranded_bytes / (all_bytes + stranded_bytes)
+        found.append(Parameter("stranded", 0.6, {"left_in_use_bytes": share, "heap_after_bytes": share}, 0.1, True))
+    return found
+
+
+def cost_parameters(subject: Subject) -> list[Parameter]:
+    timeline, summary = subject.logged.timeline, subject.logged.summary
+    paused_s, active_s = ((each or 0) / 1e3 + 0.02 for each in (summary.pause_total_ms, summary.gc_active_ms))
+    elapsed_s, p95_s = summary.elapsed_s or 1, (summary.pause_p95_ms or 0) / 1e3
+    found = [Parameter("noise", 0.4, {"pause_p95_s": 0.12, "pause_max_s": 0.2}, 0.04)]
+    for kind in sorted(timeline.kinds_of_work):
+        times_s = [seconds for seconds, _ in timeline.work[kind]]
+        spent_s, in_pauses = sum(times_s), kind in _PAUSING
+        in_tail = in_pauses * min(1, sum(each >= p95_s for each in times_s) / max(0.05 * (summary.pauses or 0), 1))
+        slopes = {
+            kind: 1,
+            "gc_active_s": min(1, spent_s / active_s),
+            "paused_s": in_pauses * spent_s / paused_s,
+            "elapsed_s": in_pauses * (subject.hints.mode == "batch") * spent_s / elapsed_s,
+            "pause_p95_s": in_tail * p95_s / (p95_s + 0.001),
+            "pause_max_s": in_tail * 0.7,
+        }
+        if kind == "young":
+            fixed = min(0.8, max(0.05, min(times_s) * len(times_s) / spent_s / 2))
+            of_copies = {
+                "light_young_s": 0.8 - fixed,
+                "heavy_young_s_per_byte": 1 - fixed / 2,
+                "mixed_s": 1 - fixed / 2,
+            }
+            found.append(Parameter("copying", 0.5, _scaled(slopes, 1 - fixed) | of_copies))
+            roots = {"roots": 0.3, "g1_roots": 0.6} if subject.settings.gc.collector == "g1" else {"roots": 0.7}
+            of_roots = _scaled(slopes, fixed) | {name: 1 - slope for name, slope in of_copies.items()}
+            found += [
+                Parameter(name, spread, _scaled(of_roots, 1 / len(roots)), 0.05) for name, spread in roots.items()
+            ]
+        else:
+            names = ("mark", "mark_roots") if kind == "cycle" else (kind,)  # a plain log times only whole cycles
+            found += [Parameter(name, _COST_SPREAD, _scaled(slopes, 0.85 / len(names))) for name in names]
+    return found
+
+
+def _scaled(slopes: Mapping[str, float], factor: float) -> dict[str, float]:
+    return {name: slope * factor for name, slope in slopes.items()}
+
+
+def _of_cpu(subject: Subject) -> list[Parameter]:
+    hints, found = subject.hints, []
+    if hints.service_time_s:
+        found.append(Parameter("busy_cores", 0.5, {"service_time_s": 1, "process_cores": 0.4}, 0.05))
+    elif hints.mode == "service":
+        found.append(Parameter("busy_cores", 0.6 if hints.process_cpu else 0.3, {"process_cores": 0.7}))
+    elif hints.process_cpu:
+        found.append(Parameter("busy_cores", 0.1, {"process_cores": 0.6}))
+    if hints.process_cpu and subject.run.from_launch:
+        found.append(Parameter("compiling", 0.5, {"process_cores": 0.2}, 0.05))
+    return found

@@ -1,0 +1,57 @@
+"""Every answer opens with how far to trust it."""
+
+import json
+import re
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+import sim
+from tests.support import jvmsim, mostly_garbage, recording, scenario
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+
+@cache
+def unpinned_fit():
+    """This log never collects the old generation, and its collections leave 59 MB."""
+    return sim.fit_log(recording("service-jdk21-g1-384m-base"))
+
+
+def test_a_roomy_heap_is_good_whatever_the_live_set():
+    prediction = sim.predict(unpinned_fit(), flags="-Xmx1g")
+    assert (prediction.trust, prediction.trust_step) == ("good", None)
+
+
+def test_an_outcome_that_depends_on_the_live_set_is_rough_and_names_the_edge():
+    prediction = sim.predict(unpinned_fit(), flags="-Xmx56m")
+    low_mb, high_mb = map(int, re.search(r"between (\d+) and (\d+) MB", prediction.trust_reasons[0]).groups())
+    assert (prediction.trust, "GC.run" in prediction.trust_step) == ("rough", True)
+    assert low_mb < 56 <= high_mb < 128  # the real JVM failed in 48 MB and ran in 80
+
+
+def log_with_a_gap():
+    """A JVM that came to hold 3 GB, with all but its first and last collections lost."""
+    settings = {"duration": "80s", "workload__lifetimes": mostly_garbage({"share": 0.2, "leak": True})}
+    collections = sim.run_scenario(scenario("-Xmx8g -Xms8g -Xmn256m", **settings), out="truth").collections
+    lines = Path("truth/gc.log").read_text().splitlines(keepends=True)
+    numbers = [re.search(r"GC\((\d+)\)", line) for line in lines]
+    kept = [line for line, n in zip(lines, numbers, strict=True) if not n or not 4 <= int(n[1]) < collections - 3]
+    Path("gap.log").write_text("".join(kept))
+    return "gap.log"
+
+
+def test_with_no_trust_the_screen_has_no_figures_and_the_files_are_written():
+    command = jvmsim("predict", log_with_a_gap(), "--flags", "-Xms1g -Xmx1g", "--out", "out")
+    kept, summary = (json.loads(Path("out", name).read_text()) for name in ("prediction.json", "summary.json"))
+    assert (command.status, command.out.splitlines()[0], "Predicted" in command.out) == (0, "Trust: none", False)
+    assert (kept["trust"], summary["outcome"]) == ("none", "oom")
+    assert any("collections are missing" in reason for reason in kept["trust_reasons"])
+
+
+def test_with_no_trust_tune_gives_no_advice():
+    command = jvmsim("tune", log_with_a_gap(), "--max-paused", "5%", "--out", "out")
+    kept = json.loads(Path("out/tuning.json").read_text())
+    assert (command.out.splitlines()[0], "java -" in command.out) == ("Trust: none", False)
+    assert (kept["trust"], kept["verdict"], kept["advice"]) == ("none", "withheld", None)
