@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import sim
 from tests.support import SCENARIOS, jvmsim
 from tests.sweep_rig import python
 
@@ -29,6 +30,12 @@ def test_a_full_output_is_an_error_like_any_other():
     ):
         _, said = process.communicate()
     assert (process.returncode, said) == (2, b"error: cannot write the output: No space left on device\n")
+
+
+def test_a_closed_input_is_an_error_like_any_other(monkeypatch):
+    monkeypatch.setattr("sys.stdin", None)
+    with pytest.raises(sim.InputError, match="standard input: is closed"):
+        sim.inspect_log("-")
 
 
 def test_a_reader_that_has_gone_ends_the_command_quietly():

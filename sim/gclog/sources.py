@@ -79,6 +79,8 @@ def _files_of(path: Path) -> list[Path]:
 
 def _rereadable(path: Path, scratch: Scratch) -> Path:
     if path == STANDARD_INPUT:
+        if sys.stdin is None:
+            raise InputError(f"{name_of(path)}: is closed")
         return scratch.copy_of(sys.stdin.buffer)
     if path.is_fifo():
         with path.open("rb") as pipe:
