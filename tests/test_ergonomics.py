@@ -115,6 +115,34 @@ def test_what_java_accepts_is_accepted(flags, same_as):
     assert "would not start" not in warnings_of(flags, 25)
 
 
+@pytest.mark.parametrize(
+    ("flags", "min_mb"),
+    [
+        ("-XX:InitialHeapSize=1g", 8),
+        ("-XX:InitialHeapSize=1g -Xmn256m", 262),
+        ("-Xms512m -XX:InitialHeapSize=1g", 512),
+        ("-XX:MinHeapSize=64m -XX:InitialHeapSize=1g", 64),
+        ("-XX:InitialHeapSize=2g -Xms1g", 1024),
+    ],
+)
+def test_only_xms_makes_the_initial_heap_the_minimum(flags, min_mb):
+    heap = resolved(f"-XX:+UseSerialGC {flags}").heap
+    assert (heap.initial_bytes, heap.min_bytes) == (GB, min_mb * MB)
+
+
+def test_jdk_8_lists_xms_as_the_initial_heap_size():
+    logged = read_header(f"CommandLine flags: -XX:InitialHeapSize={GB} -XX:+UseParallelGC\n")
+    assert (logged.facts["heap_initial_bytes"], resolved(logged.flags).heap.min_bytes) == (GB, GB)
+
+
+def test_without_g1_only_a_small_machine_has_a_collector():
+    assert resolved("-XX:-UseG1GC", memory="1g").gc.collector == "serial"
+    assert resolved("-XX:+UseG1GC -XX:-UseG1GC -XX:ActiveProcessorCount=1").gc.collector == "serial"
+    for flags, memory in (("-XX:-UseG1GC", "16g"), ("-XX:-UseG1GC -XX:-UseSerialGC", "1g")):
+        with pytest.raises(sim.InputError, match="name the collector"):
+            resolved(flags, memory=memory)
+
+
 @pytest.mark.parametrize("max_size", ["491m", "490m"])
 def test_an_initial_heap_above_the_maximum_by_rounding_is_the_maximum(max_size):
     heap = scenario(heap__max=max_size, heap__initial="503296k").heap

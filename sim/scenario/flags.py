@@ -8,7 +8,11 @@ from functools import cache
 from sim.errors import InputError, KeyPath, did_you_mean
 from sim.scenario.command_line import IGNORE_UNKNOWN, UNLOCKS, Option, has_flag, parse_options, refusals
 from sim.scenario.draft import Draft
+from sim.scenario.ergonomics import why_serial
+from sim.scenario.heap_sizing import least_heap_bytes
 from sim.scenario.model import Scenario
+from sim.scenario.platform import Platform
+from sim.scenario.presets import fill_costs
 from sim.scenario.section import Flag, marker, settings_of
 from sim.scenario.units import KB, MB, parse_size
 
@@ -76,8 +80,9 @@ def apply_flags(draft: Draft, flags: str) -> list[str]:
     # A percentage overrules the older fraction, wherever it stands.
     for option in sorted(effective, key=lambda option: option.name not in _FRACTIONS):
         changes |= {path: (value, option.word) for path, value in _settings_of(option)}
-    for path, (value, word) in (_implied(draft, changes) | changes).items():
+    for path, (value, word) in (_implied(draft, changes) | changes | _min_below_initial(effective)).items():
         draft.set(path, value, word)
+    _check_a_collector_is_left(draft, effective)
     ignored = [_with_hint(option) for option in options if option not in effective or not is_modelled(option)]
     return [f"not modelled, so ignored: {', '.join(ignored)}"] * bool(ignored) + [
         f"{option.word}: simulated, but java would not start: {reason}"
@@ -128,11 +133,38 @@ def _collector_change(draft: Draft, options: Sequence[Option]) -> Changes:
         raise InputError(f"{chosen[1][1]}: conflicts with {chosen[0][1]}; choose one collector")
     if chosen:
         return {_COLLECTOR: chosen[0]}
-    if not (turned_off := switches.get(str(draft.get(_COLLECTOR) or "g1").lower())):
-        return {}
-    if "g1" in switches:
+    turned_off = switches.get(str(draft.get(_COLLECTOR)).lower())
+    return {_COLLECTOR: (None, turned_off.word)} if turned_off else {}
+
+
+def _check_a_collector_is_left(draft: Draft, options: Sequence[Option]) -> None:
+    """HotSpot takes the machine's default, or does not start (gcConfig.cpp, select_gc_ergonomically)."""
+    switches = {COLLECTOR_FLAGS[option.name]: option for option in options if option.name in COLLECTOR_FLAGS}
+    if draft.get(_COLLECTOR) or "g1" not in switches:
+        return
+    complete = draft.copy()
+    fill_costs(complete)
+    try:
+        platform = Draft(draft.source, complete.get(("platform",))).validate(Platform)
+    except InputError:
+        return  # reported with the scenario's other mistakes
+    if "serial" in switches or not why_serial(platform):
         raise InputError(f"{switches['g1'].word}: name the collector that you want, as in -XX:+UseSerialGC")
-    return {_COLLECTOR: (None, turned_off.word)}
+
+
+def _min_below_initial(options: Sequence[Option]) -> Changes:
+    """`-Xms` sets the minimum too, and `-XX:InitialHeapSize` does not (arguments.cpp, set_heap_size)."""
+    initial = _last(options, "InitialHeapSize")
+    minimum = _last(options, "MinHeapSize", "-Xms")
+    if not initial or initial.shorthand or not initial.number or (minimum and not minimum.shorthand):
+        return {}
+    young = _last(options, "NewSize", "-Xmn")
+    min_bytes = (minimum and minimum.number) or least_heap_bytes(young.number if young else None)
+    return {_MIN: (f"{min(math.ceil(min_bytes), initial.number)}b", initial.word)}
+
+
+def _last(options: Sequence[Option], *names: str) -> Option | None:
+    return next((option for option in reversed(options) if option.name in names or option.shorthand in names), None)
 
 
 def _settings_of(option: Option) -> Iterator[tuple[KeyPath, object]]:

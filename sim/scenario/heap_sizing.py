@@ -116,8 +116,12 @@ def _compressed_reach_bytes(heap: Heap, collector: str, jdk: int) -> int:
     return 4 * GB * heap.object_alignment_bytes - alignment_bytes
 
 
+def least_heap_bytes(young_min_bytes: int | None) -> float:
+    return (young_min_bytes or _YOUNG_BYTES) + _OLD_BYTES
+
+
 def _with_limits(heap: Heap, max_bytes: int, memory_bytes: int, alignment_bytes: int) -> Heap:
-    least_bytes = (heap.young_min_bytes or _YOUNG_BYTES) + _OLD_BYTES
+    least_bytes = least_heap_bytes(heap.young_min_bytes)
     usual_bytes = _share_of_ram(heap, memory_bytes, heap.initial_ram_percent, _INITIAL_RAM_PERCENT)
     initial_bytes = heap.initial_bytes or min(max(usual_bytes, least_bytes, heap.min_bytes or 0), max_bytes)
     min_bytes = heap.min_bytes or heap.initial_bytes or min(least_bytes, initial_bytes)

@@ -13,8 +13,7 @@ from sim.scenario.ergonomics import Resolved, resolve
 from sim.scenario.flags import apply_flags
 from sim.scenario.limits import excesses
 from sim.scenario.model import Scenario
-from sim.scenario.platform import PRESETS
-from sim.scenario.presets import builtin_barriers, preset_costs
+from sim.scenario.presets import builtin_barriers, fill_costs
 
 
 def read_scenario(path: Path) -> Draft:
@@ -55,10 +54,7 @@ def resolve_draft(draft: Draft) -> Resolved:
 
 
 def _fill_from_presets(draft: Draft) -> None:
-    preset = draft.get(("platform", "preset"))
-    # An unknown preset is reported by validation, without a complaint about each cost.
-    for key, cost in preset_costs(preset if preset in PRESETS else PRESETS[0]).items():
-        draft.set_default(("platform", "costs", *split_key(key)), cost.value)
+    fill_costs(draft)
     barriers = draft.get(("barriers",))
     for name in barriers if isinstance(barriers, dict) else ():
         _fill_barrier(draft, name)

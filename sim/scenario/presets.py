@@ -7,7 +7,10 @@ from typing import Any, Literal, get_args
 
 import yaml
 
+from sim.errors import split_key
 from sim.scenario.costs import AREAS
+from sim.scenario.draft import Draft
+from sim.scenario.platform import PRESETS
 
 Source = Literal["measured", "published", "assumed"]
 _BASE_PRESET = "linux-x64"
@@ -41,3 +44,10 @@ def preset_costs(preset: str) -> dict[str, SourcedCost]:
 
 def builtin_barriers() -> dict[str, dict[str, Any]]:
     return packaged("barriers.yaml")
+
+
+def fill_costs(draft: Draft) -> None:
+    preset = draft.get(("platform", "preset"))
+    # An unknown preset is reported by validation, without a complaint about each cost.
+    for key, cost in preset_costs(preset if preset in PRESETS else PRESETS[0]).items():
+        draft.set_default(("platform", "costs", *split_key(key)), cost.value)

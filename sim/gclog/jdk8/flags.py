@@ -39,6 +39,8 @@ def _modernised(flag: str) -> str:
     if flag == "-XX:+UseParallelOldGC":
         return "-XX:+UseParallelGC"
     name, _, value = flag.removeprefix("-XX:").partition("=")
+    if name == "InitialHeapSize":  # JDK 8 lists -Xms under this name, which by itself sets no minimum
+        return f"-Xms{value}"
     if name == "G1HeapRegionSize" and value.isdecimal() and int(value):
         return f"-XX:{name}={region_bytes(int(value))}"
     if name in _RANGES and value.isdecimal():

@@ -5,6 +5,7 @@ from typing import Any
 from sim.gclog.jdk8.flags import modernised, region_bytes
 from sim.gclog.lines import compiled
 from sim.gclog.reading import Stretch
+from sim.scenario.command_line import parse_option
 from sim.scenario.units import KB
 
 _VERSION = compiled(r"JRE .*?\(1\.(\d)\.0")
@@ -45,7 +46,7 @@ def read_header(text: str) -> Stretch | None:
 
 
 def _facts_of(flags: list[str]) -> dict[str, Any]:
-    values = dict(flag.removeprefix("-XX:").split("=") for flag in flags if "=" in flag)
+    values = {option.name: str(option.value) for option in map(parse_option, flags)}
     facts: dict[str, Any] = {
         fact: int(values[name]) or None for name, fact in _NUMBERS.items() if values.get(name, "").isdigit()
     }
