@@ -115,7 +115,7 @@ def predict(
     scenario = resolved.scenario
 
     def concluded(predicted: Summary) -> "Prediction":
-        prediction, central = conclude(fit, scenario, predicted)
+        prediction, central = conclude(fit, scenario, predicted, flags)
         return with_ranges(prediction, scenario, central) if ranges else prediction
 
     if out is None:

@@ -45,6 +45,7 @@ CHANGES = {
     "gc.mixed_live_percent": (20, {"gc__ihop_percent": 10}),
     "gc.mixed_max_percent": (1, {"gc__ihop_percent": 10}),
     "gc.heap_waste_percent": (0, {"gc__ihop_percent": 10}),
+    "gc.copy_waste_percent": (100, {"heap__max": "256m"}),
     "gc.adaptive_size": (False, {}),
     "gc.generational": (True, {"jdk": 21}),
     "gc.young_threads": (1, {}),

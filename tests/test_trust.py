@@ -55,3 +55,11 @@ def test_with_no_trust_tune_gives_no_advice():
     kept = json.loads(Path("out/tuning.json").read_text())
     assert (command.out.splitlines()[0], "java -" in command.out) == ("Trust: none", False)
     assert (kept["trust"], kept["verdict"], kept["advice"]) == ("none", "withheld", None)
+
+
+def test_a_collectors_flag_that_is_not_modelled_makes_the_answer_rough():
+    trusts = [
+        sim.predict(unpinned_fit(), flags=f"-Xmx1g {flag}").trust
+        for flag in ("-XX:+HeapDumpOnOutOfMemoryError", "-XX:G1RSetUpdatingPauseTimePercent=5")
+    ]
+    assert trusts == ["good", "rough"]

@@ -13,6 +13,8 @@ from statistics import fmean, geometric_mean
 
 from predictions import for_each_case, parse_arguments
 
+import sim
+
 PHASE = re.compile(r"\] GC\(\d+\) ([yYO]: )?((?:Pause|Concurrent) [A-Za-z -]*[a-z]).*? ([\d.]+)ms$", re.MULTILINE)
 LEAST_SHARE = 0.02  # of all phases' time
 
@@ -24,11 +26,11 @@ def times_ms(text):
     return by_phase
 
 
-def look(target, predict):
+def look(target, fit, question):
     if target["outcome"] != "ok":
         return {}
     with tempfile.TemporaryDirectory() as scratch:
-        predict(out=scratch)
+        sim.predict(fit, out=scratch, **question)
         real, predicted = times_ms(target["text"]), times_ms(Path(scratch, "gc.log").read_text())
     least_ms = LEAST_SHARE * sum(map(sum, real.values()))
     phases = [phase for phase in real if sum(real[phase]) > least_ms and sum(predicted[phase])]

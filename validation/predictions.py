@@ -17,43 +17,44 @@ def parse_arguments(description):
     parser.add_argument(
         "--data", type=Path, default=Path(__file__).parent / "recordings", help="folder with runs.csv and logs/"
     )
+    parser.add_argument("--no-hints", action="store_true", help="withhold the thread count and the CPU used")
     parser.add_argument("--tier", action="append", choices=score.TIERS)
     parser.add_argument("--every", type=int, default=1, metavar="N", help="only every Nth case")
     return parser.parse_args()
 
 
 def for_each_case(args, look):
-    """Yields (tier, target run, what `look` returned). It gets the target, and `sim.predict` set up for the case."""
+    """Yields (tier, target run, what `look` returned). It gets the target, the source's fit and the question."""
     by_source = defaultdict(list)
     cases = [case for case in score.cases(score.load(args.data)) if case[0] in (args.tier or score.TIERS)]
     for case in cases[:: args.every]:
         by_source[case[1]["file"]].append(case)
+    longest_first = sorted(by_source.values(), key=len, reverse=True)
     with ProcessPoolExecutor() as pool:
-        for results in pool.map(partial(_from_one_source, args.data, look), by_source.values()):
+        for results in pool.map(partial(_from_one_source, args, look), longest_first):
             yield from results
 
 
-def _from_one_source(data, look, cases):
+def _from_one_source(args, look, cases):
     warnings.simplefilter("ignore", UserWarning)
     source = cases[0][1]
-    fit = sim.fit_log(data / "logs" / source["file"], hints=_hints(source))
-    return [
-        (tier, target, look(target, partial(sim.predict, fit, **_question(source, target))))
-        for tier, _, target in cases
-    ]
+    fit = sim.fit_log(args.data / "logs" / source["file"], hints=hints_of(source, args.no_hints))
+    return [(tier, target, look(target, fit, question_of(source, target))) for tier, _, target in cases]
 
 
-def _hints(run):
-    return sim.LogHints(
-        mode="service" if run["rate"] else "batch",
-        threads=int(run["threads"]),
-        process_cpu=round(min(int(run["cpus"]), float(run["cpu_s"]) / float(run["wall_s"])), 2),
-        request_rate=f"{run['rate']}/s" if run["rate"] else None,
-        service_time=f"{run['real']['service_mean_ms']}ms" if run["rate"] else None,
-    )
+def hints_of(run, no_hints=False):
+    """What score.py --latency tells of a run."""
+    known = {"mode": "service" if run["rate"] else "batch"}
+    if run["threads"] and not no_hints:
+        cores = min(int(run["cpus"]), float(run["cpu_s"]) / float(run["wall_s"]))
+        known |= {"threads": int(run["threads"]), "process_cpu": round(cores, 2)}
+    if run["rate"]:
+        known |= {"request_rate": f"{run['rate']}/s", "service_time": f"{run['real']['service_mean_ms']}ms"}
+    return sim.LogHints(**known)
 
 
-def _question(source, target):
+def question_of(source, target):
+    """As arguments of `sim.predict`."""
     load = int(target["rate"] or 1) / int(source["rate"] or 1)
     return {
         "settings": {"jdk": target["jdk"], "platform.cpus": target["cpus"], "workload.load": load},

@@ -58,7 +58,7 @@ def predict(paths: list[Path], hints: LogHints, question: Question, out: Path | 
     resolved = changed_scenario(draft, settings, question.flags, fitted)
     scenario = resolved.scenario
     with claim_folder(out, scenario.name, RUN_FILES, [*paths, *draft.files], force) as folder:
-        prediction, central = conclude(fitted, scenario, run_in_folder(scenario, folder, trace))
+        prediction, central = conclude(fitted, scenario, run_in_folder(scenario, folder, trace), question.flags)
         is_interrupted = False
         try:
             if question.with_ranges and prediction.trust != "none":

@@ -10,7 +10,7 @@ from sim.errors import KeyPath, split_key
 from sim.experiment.busiest import StandIn, stand_in
 from sim.experiment.caveats import caveats
 from sim.experiment.edge import extremes
-from sim.experiment.questions import kind_of
+from sim.experiment.questions import Question
 from sim.experiment.ranges import spread_of_variants, with_model_error
 from sim.experiment.store import write_whole
 from sim.experiment.store.files import PREDICTION
@@ -19,6 +19,7 @@ from sim.fit.fitting import Fit, evidence_of, fitted_draft, logged_scenario
 from sim.fit.parameters import NUISANCES
 from sim.scenario.draft import Draft
 from sim.scenario.ergonomics import Resolved
+from sim.scenario.flags import unmodelled_words
 from sim.scenario.load import apply_changes, scenario_data
 from sim.scenario.model import Scenario
 from sim.scenario.section import For, marker, settings_of
@@ -47,13 +48,11 @@ class Prediction:
     """The one step that would raise the trust most."""
 
 
-def conclude(fit: Fit, scenario: Scenario, predicted: Summary) -> tuple[Prediction, StandIn]:
+def conclude(fit: Fit, scenario: Scenario, predicted: Summary, flags: str) -> tuple[Prediction, StandIn]:
     """The prediction with its verdict, and the run that its variants would vary."""
     logged, central = logged_scenario(fit), stand_in(scenario, predicted)
-    is_hopeless = verdict_on_fit(fit).trust == "none"
-    verdict = verdict_on_answer(
-        fit, logged, scenario, predicted, None if is_hopeless else extremes(central, evidence_of(fit))
-    )
+    bounds = None if verdict_on_fit(fit).trust == "none" else extremes(central, evidence_of(fit))
+    verdict = verdict_on_answer(fit, Question(logged, scenario, unmodelled_words(flags)), predicted, bounds)
     prediction = Prediction(fit, differences(logged, scenario), predicted, caveats(fit, scenario), {}, {}, *verdict)
     return prediction, central
 
@@ -61,7 +60,7 @@ def conclude(fit: Fit, scenario: Scenario, predicted: Summary) -> tuple[Predicti
 def with_ranges(prediction: Prediction, scenario: Scenario, central: StandIn, jobs: int | None = 1) -> Prediction:
     fit, predicted = prediction.fit, prediction.predicted
     spread = spread_of_variants(central, predicted, evidence_of(fit), jobs)
-    kind = kind_of(logged_scenario(fit), scenario, evidence_of(fit))
+    kind = Question(logged_scenario(fit), scenario).kind(evidence_of(fit))
     ranges = with_model_error(spread, predicted, kind, fit.replay_error)
     return replace(prediction, ranges=ranges.figures, outcomes=ranges.outcomes)
 

@@ -1,22 +1,42 @@
-"""The kinds of question. A prediction's error depends mostly on which it answers."""
+"""What is asked of a log. A prediction's error depends mostly on the kind of question."""
 
-from typing import Literal
+import re
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
 
 from sim.fit.evidence import Evidence
 from sim.scenario.model import Scenario
 
 Kind = Literal["replay", "resize", "change", "switch"]
 
-
-def kind_of(logged: Scenario, asked: Scenario, evidence: Evidence) -> Kind:
-    if asked.gc.collector not in evidence.collectors:
-        return "switch"
-    if _all_but_sizes(logged) != _all_but_sizes(asked):
-        return "change"
-    return "replay" if logged.heap == asked.heap else "resize"
+_OF_A_COLLECTOR = re.compile(r"-XX:[+-]?(G1|Z[A-Z]|Shenandoah|Parallel|\w*(Tenur|Surviv|PLAB|Scavenge))")
 
 
-def _all_but_sizes(scenario: Scenario) -> tuple[object, ...]:
-    heap, gc = scenario.heap, scenario.gc.model_copy(update={"stranded_bytes": None})
-    layout = heap.compact_headers, heap.compressed_oops, heap.object_alignment_bytes
-    return scenario.jdk, scenario.platform, scenario.workload, scenario.jit, gc, layout
+class Question(NamedTuple):
+    logged: Scenario
+    asked: Scenario
+    unmodelled_flags: Sequence[str] = ()
+
+    def kind(self, evidence: Evidence) -> Kind:
+        if self.asked.gc.collector not in evidence.collectors:
+            return "switch"
+        if self.changes_layout or _all_but_heap(self.logged) != _all_but_heap(self.asked):
+            return "change"
+        return "replay" if self.logged.heap == self.asked.heap else "resize"
+
+    @property
+    def changes_layout(self) -> bool:
+        return _layout(self.logged) != _layout(self.asked)
+
+    @property
+    def ignored_gc_flags(self) -> list[str]:
+        return [flag for flag in self.unmodelled_flags if _OF_A_COLLECTOR.match(flag)]
+
+
+def _layout(scenario: Scenario) -> tuple[object, ...]:
+    return scenario.heap.compact_headers, scenario.heap.compressed_oops, scenario.heap.object_alignment_bytes
+
+
+def _all_but_heap(scenario: Scenario) -> tuple[object, ...]:
+    gc = scenario.gc.model_copy(update={"stranded_bytes": None})  # its default follows the heap's size
+    return scenario.jdk, scenario.platform, scenario.workload, scenario.jit, gc

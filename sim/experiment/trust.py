@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from sim.experiment.edge import Extremes
+from sim.experiment.questions import Question
 from sim.fit.evidence import Evidence
 from sim.fit.fitting import Fit, evidence_of
+from sim.gc.registry import collector_type
 from sim.scenario.ergonomics import given
 from sim.scenario.model import Scenario
 from sim.scenario.units import MB
@@ -22,14 +24,16 @@ class Thresholds:
     replay_error: float = 0.2
     swing: float = 2.0
     """GC-active time with the most live data that the log allows, over that with the least."""
-    unmeasured_share: float = 0.9
-    """Of a concurrent collector's time, the share that rests on fixed costs which no log timed."""
+    stopped_share: float = 0.2
+    """Of the time, paused, stalled or paced, where the log had much less."""
+    least_active_share: float = 0.08
+    """After a switch to a concurrent collector. With less to do, its cycles are mostly fixed costs that no log timed."""
 
 
 THRESHOLDS = Thresholds()
 # Assumed. The recordings have no replay so bad, and no log so short.
 _HOPELESS_ERROR, _HOPELESS_GAP, _NOTABLE_GAP = 0.5, 2.0, 0.6
-_FEWEST_COLLECTIONS = 8
+_FEWEST_COLLECTIONS, _MUCH_MORE = 8, 1.5
 _LOADS, _LONGEST = (0.4, 2.5), 4  # times the logged one
 _DETAILED_LOG = "log with -Xlog:gc* (on JDK 8, -XX:+PrintGCDetails)"
 _PIN = "add a log that spans a collection of the old generation, such as after 'jcmd PID GC.run'"
@@ -58,24 +62,25 @@ class Verdict(NamedTuple):
 
 
 def verdict_on_fit(fit: Fit) -> Verdict:
-    return Verdict.of(list(_doubts_of_fit(fit)), f"the replay is within {fit.replay_error:.0%} of the log")
+    return Verdict.of(list(_doubts_of_fit(fit, THRESHOLDS)), f"the replay is within {fit.replay_error:.0%} of the log")
 
 
 def verdict_on_answer(
-    fit: Fit, logged: Scenario, asked: Scenario, predicted: Summary, extremes: Extremes | None
+    fit: Fit, question: Question, predicted: Summary, extremes: Extremes | None, limits: Thresholds = THRESHOLDS
 ) -> Verdict:
     """Without `extremes`, the live set's interval is not looked at."""
     evidence = evidence_of(fit)
     doubts = [
-        *(_doubts_of_live_set(extremes, evidence, predicted) if extremes else ()),
-        *_doubts_of_fit(fit),
-        *_doubts_of_question(logged, asked, predicted, evidence),
+        *(_doubts_of_live_set(extremes, evidence, predicted, limits) if extremes else ()),
+        *_doubts_of_fit(fit, limits),
+        *_doubts_of_regime(fit, question.asked, predicted, limits),
+        *_doubts_of_question(question, predicted, evidence),
     ]
     holds = "the answer holds for any live set that it allows"
     return Verdict.of(doubts, f"the replay is within {fit.replay_error:.0%} of the log, and {holds}")
 
 
-def _doubts_of_fit(fit: Fit) -> Iterator[Doubt]:
+def _doubts_of_fit(fit: Fit, limits: Thresholds) -> Iterator[Doubt]:
     evidence, error = evidence_of(fit), fit.replay_error
     worst, gap = max(evidence.gaps.items(), key=lambda pair: pair[1])
     step = "give the logged JVM's flags with --log-flags, check --mode, or choose a steady stretch with --from and --to"
@@ -84,7 +89,7 @@ def _doubts_of_fit(fit: Fit) -> Iterator[Doubt]:
         yield Doubt("none", "collections are missing from the log: the old generation grew between two of them", step)
     if not evidence.ended_as_logged:
         yield Doubt("none", f"the logged JVM kept running, and its replay ends as '{fit.replayed.outcome}'", step)
-    elif error > THRESHOLDS.replay_error or gap > _NOTABLE_GAP:
+    elif error > limits.replay_error or gap > _NOTABLE_GAP:
         trust: Trust = "none" if error > _HOPELESS_ERROR or gap > _HOPELESS_GAP else "rough"
         yield Doubt(trust, f"the replay is {error:.0%} off the log, and {gap:.0%} off in {worst}", step)
     if fit.logged.collections < _FEWEST_COLLECTIONS:
@@ -98,7 +103,9 @@ def _doubts_of_fit(fit: Fit) -> Iterator[Doubt]:
         yield Doubt("rough", reason, "record a log on JDK 17, 21 or 25")
 
 
-def _doubts_of_live_set(extremes: Extremes, evidence: Evidence, predicted: Summary) -> Iterator[Doubt]:
+def _doubts_of_live_set(
+    extremes: Extremes, evidence: Evidence, predicted: Summary, limits: Thresholds
+) -> Iterator[Doubt]:
     is_unknown = not evidence.sees_old or evidence.unpinned_bytes > 0
     known = "does not pin the live set" if is_unknown else "pins the live set only roughly"
     if extremes.edge_bytes:
@@ -114,13 +121,32 @@ def _doubts_of_live_set(extremes: Extremes, evidence: Evidence, predicted: Summa
         yield Doubt(
             "rough", f"the log {known}, and the outcome depends on it", _PIN if is_unknown else "allow more memory"
         )
-    elif predicted.outcome == "ok" and extremes.swing > THRESHOLDS.swing:
+    elif predicted.outcome == "ok" and extremes.swing > limits.swing:
         reason = f"the log {known}, and within that the collector's work varies {extremes.swing:.1f} times"
         yield Doubt("rough", reason, _PIN if is_unknown else "add a log from a heap of about this size")
 
 
-def _doubts_of_question(logged: Scenario, asked: Scenario, predicted: Summary, evidence: Evidence) -> Iterator[Doubt]:
-    workload, collector = asked.workload, asked.gc.collector
+def _doubts_of_regime(fit: Fit, asked: Scenario, predicted: Summary, limits: Thresholds) -> Iterator[Doubt]:
+    if predicted.outcome != "ok":
+        return
+    if (share := _stopped_share(predicted)) > max(limits.stopped_share, _MUCH_MORE * _stopped_share(fit.logged)):
+        reason = f"the collector stops the application for {share:.0%} of the time, and a real JVM may not survive that"
+        yield Doubt("rough", reason, "ask for a larger heap")
+    active_share = (predicted.gc_active_ms or 0) / 1e3 / (predicted.elapsed_s or 1)
+    is_new = asked.gc.collector not in evidence_of(fit).collectors
+    if is_new and collector_type(asked).relocates and active_share < limits.least_active_share:
+        reason = "the new collector's cycles would be mostly roots and class unloading, which the log does not time"
+        yield Doubt("rough", reason, "add a short log of that collector")
+
+
+def _stopped_share(summary: Summary) -> float:
+    return ((summary.pause_total_ms or 0) + summary.stall_ms + summary.pacing_ms) / 1e3 / (summary.elapsed_s or 1)
+
+
+def _doubts_of_question(question: Question, predicted: Summary, evidence: Evidence) -> Iterator[Doubt]:
+    logged, asked, workload = question.logged, question.asked, question.asked.workload
+    if ignored := question.ignored_gc_flags:
+        yield Doubt("rough", f"the answer leaves out {' '.join(ignored)}, which is not modelled", "ask without it")
     if predicted.outcome == "stuck":
         yield Doubt("rough", "the run makes no progress, and a real JVM might give up first", "ask for a larger heap")
     if workload.mode == "service" and not _LOADS[0] <= workload.load <= _LOADS[1] and not evidence.knows_clock:
@@ -128,16 +154,12 @@ def _doubts_of_question(logged: Scenario, asked: Scenario, predicted: Summary, e
         yield Doubt("rough", reason, "add a log taken at another load")
     if asked.duration_s > _LONGEST * logged.duration_s and not evidence.sees_old:
         yield Doubt("rough", "the log cannot tell a slow leak from garbage, and the run is much longer", _PIN)
-    if _layout(asked) != _layout(logged) and collector == logged.gc.collector:
+    if question.changes_layout and asked.gc.collector == logged.gc.collector:
         reason = "what another object layout saves depends on the objects' sizes, which a log hardly shows"
         yield Doubt("rough", reason, "add a log taken with that layout")
-    if (asked.platform.memory_limit_bytes or 0) and not evidence.knows_memory:
+    if asked.platform.memory_limit_bytes and not evidence.knows_memory:
         spare_mb = given(asked.platform.memory_limit_bytes) / MB - (predicted.rss_peak_mb or 0)
         if predicted.outcome == "ok" and spare_mb < 0.25 * (predicted.rss_peak_mb or 0):
             yield Doubt(
                 "rough", "the process nears its memory limit, and the log does not show native memory", "give --rss"
             )
-
-
-def _layout(scenario: Scenario) -> tuple[object, ...]:
-    return scenario.heap.compact_headers, scenario.heap.compressed_oops, scenario.heap.object_alignment_bytes

@@ -19,8 +19,7 @@ def as_draft(fitted: Scenario, logged: Draft, usual: Scenario) -> Draft:
     data["duration"] = format_duration(max(_rounded(fitted.duration_s, 5), _LEAST_STEP_S))
     data["heap"] = {key: value for key, value in data["heap"].items() if value is not None}
     data["platform"] |= _changes(fitted.platform, usual.platform)
-    if fitted.gc.stranded_bytes != usual.gc.stranded_bytes:
-        data["gc"]["stranded"] = _written("stranded_bytes", fitted.gc.stranded_bytes)
+    data["gc"] |= _changes(fitted.gc, usual.gc)
     workload = fitted.workload.model_copy(
         update={name: _in_order(getattr(fitted.workload, name)) for name in ("demand", "retained")}
     )

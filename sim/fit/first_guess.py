@@ -27,6 +27,7 @@ from sim.scenario.workload import Lifetime, Phase, Requests, Workload
 _LONGEST_WARM_UP_S = 120
 _BARE_REMARK_S, _REMARK_S_PER_METHOD = 0.3e-3, 0.7e-6  # unloading visits all code; as in the recordings
 _LIVES_PER_RUN_IN, _COLLECTIONS_PER_RUN_IN, _MOST_COLLECTIONS_PER_RUN_IN = 4, 20, 400
+_COPY_WASTE_PERCENT = 5.0  # half of what HotSpot aims to stay under, TargetPLABWastePct
 _NOTABLE_REFERENCES = 0.05  # of the paused time
 
 
@@ -40,7 +41,7 @@ class FirstGuess:
     def under(self, subject: Subject) -> Self:
         """The same program and machine, in the JVM of another guess at its flags."""
         update = {name: getattr(self.scenario, name) for name in ("duration_s", "workload", "platform")}
-        return replace(self, scenario=subject.settings.model_copy(update=update))
+        return replace(self, scenario=_jvm(subject).model_copy(update=update))
 
 
 def first_guess(subject: Subject, pooled: Sequence[Sighting] = ()) -> FirstGuess:
@@ -64,7 +65,17 @@ def first_guess(subject: Subject, pooled: Sequence[Sighting] = ()) -> FirstGuess
         "workload": workload,
         "platform": _platform(subject, copying, workload),
     }
-    return FirstGuess(settings.model_copy(update=update), schedule, leak, soft_cache)
+    return FirstGuess(_jvm(subject).model_copy(update=update), schedule, leak, soft_cache)
+
+
+def _jvm(subject: Subject) -> Scenario:
+    """Only a log whose evacuations fail shows how much room copying wastes."""
+    settings = subject.settings
+    if settings.gc.copy_waste_percent is None or not subject.logged.summary.evacuation_failures:
+        return settings
+    return settings.model_copy(
+        update={"gc": settings.gc.model_copy(update={"copy_waste_percent": _COPY_WASTE_PERCENT})}
+    )
 
 
 def _workload(subject: Subject, schedule: Schedule, demand: Demand, population: Population) -> Workload:

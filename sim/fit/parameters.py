@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sim.fit.curves import running_total
+from sim.scenario.gc import Gc
 from sim.scenario.model import Scenario
 from sim.scenario.platform import Platform
 from sim.scenario.units import KB, MB, SizeRange
@@ -39,6 +40,7 @@ NUISANCES = {
     "noise": ("platform", "noise"),
     "brief": ("platform", "costs", "brief_pause"),
     "stranded": ("gc", "stranded"),
+    "copy_waste": ("gc", "copy_waste_percent"),
 }
 _LARGEST_SMALL_BYTES = 16 * KB
 
@@ -88,9 +90,15 @@ def adjusted(scenario: Scenario, factors: Factors) -> Scenario:
     workload, duration_s = _paced(scenario.workload, scenario.duration_s, by_name)
     workload = _busier(_with_retained(_with_lifetimes(workload, by_name), by_name), by_name, scenario.platform.cpus)
     update = {"duration_s": duration_s, "workload": workload, "platform": _priced(scenario.platform, by_name)}
-    if stranded_bytes := scenario.gc.stranded_bytes:
-        update["gc"] = scenario.gc.model_copy(update={"stranded_bytes": round(stranded_bytes * by_name["stranded"])})
-    return scenario.model_copy(update=update)
+    return scenario.model_copy(update=update | {"gc": _wasting(scenario.gc, by_name)})
+
+
+def _wasting(gc: Gc, factors: Factors) -> Gc:
+    update = {
+        "stranded_bytes": gc.stranded_bytes and round(gc.stranded_bytes * factors["stranded"]),
+        "copy_waste_percent": gc.copy_waste_percent and min(gc.copy_waste_percent * factors["copy_waste"], 100),
+    }
+    return gc.model_copy(update=update)
 
 
 def _priced(platform: Platform, factors: Factors) -> Platform:

@@ -4,6 +4,7 @@ The spreads are assumed. The slopes only start the estimator's regression, so th
 """
 
 from collections.abc import Mapping
+from statistics import fmean
 
 from sim.fit.estimator import Parameter
 from sim.fit.live_data import held_bytes_by_parameter
@@ -11,11 +12,13 @@ from sim.fit.observe import Subject
 from sim.fit.parameters import Factors, roles
 from sim.scenario.ergonomics import given
 from sim.scenario.model import Scenario
+from sim.scenario.units import MB
 
 _COST_SPREAD = 0.7
 _BY_OBJECT = ("copying", "mark", "scan", "update", "full", "zgc_mark", "zgc_young_mark", "relocate")
 _PAUSING = ("young", "remark", "full", "brief")
 _MOST_TIGHTNESS = 12
+_ROOTS_AS_BYTES, _MOSTLY = 10 * MB, 0.3  # the roots take about as long as so much live data
 # Which parameters of tracing one that no log timed is like. The first that was timed leads.
 _LEADERS = {
     "mark": ("copying",),
@@ -101,6 +104,8 @@ def _of_live_data(subject: Subject, scenario: Scenario) -> list[Parameter]:
     found = [each for each in candidates if each.name in used]
     if subject.logged.timeline.cycles:
         found.append(Parameter("clump", 1.2, {"not_emptied": -0.3}, 0.05))
+    if scenario.gc.copy_waste_percent:
+        found.append(Parameter("copy_waste", 1.0, {"evacuation_failures": 0.2, "full_pauses": 0.15}, 0.08, True))
     if stranded_bytes := scenario.gc.stranded_bytes:
         share = stranded_bytes / (all_bytes + stranded_bytes)
         found.append(Parameter("stranded", 0.6, {"left_in_use_bytes": share, "heap_after_bytes": share}, 0.1, True))
@@ -137,10 +142,14 @@ def cost_parameters(subject: Subject) -> list[Parameter]:
             found += [
                 Parameter(name, spread, _scaled(of_roots, 1 / len(roots)), 0.05) for name, spread in roots.items()
             ]
+        elif kind == "full":  # with little alive, it is mostly roots and class unloading
+            fixed = _ROOTS_AS_BYTES / (_ROOTS_AS_BYTES + fmean(size for _, size in timeline.work[kind]))
+            found.append(Parameter("mark_roots", _COST_SPREAD, _scaled(slopes, fixed)))
+            found += [Parameter("full", _COST_SPREAD, _scaled(slopes, 1 - fixed))] * (fixed < _MOSTLY)
         else:
             names = ("mark", "mark_roots") if kind == "cycle" else (kind,)  # a plain log times only whole cycles
             found += [Parameter(name, _COST_SPREAD, _scaled(slopes, 0.85 / len(names))) for name in names]
-    return found
+    return list({each.name: each for each in found}.values())
 
 
 def _scaled(slopes: Mapping[str, float], factor: float) -> dict[str, float]:

@@ -79,6 +79,8 @@ class Gc(Section):
     """Old regions in one mixed pause, at most, of the committed heap."""
     heap_waste_percent: Annotated[Percent | None, Flag("G1HeapWastePercent"), For(g1=5)] = None
     """Garbage that mixed pauses leave behind, of the committed heap."""
+    copy_waste_percent: Annotated[Percent | None, For(g1=0)] = None
+    """Room that copying loses at the ends of the workers' buffers, of the bytes copied. Evacuation fails sooner."""
     adaptive_size: Annotated[bool | None, Flag("UseAdaptiveSizePolicy"), For(parallel=True)] = None
     """Resize the spaces and move the tenuring threshold by the cost of collections."""
     overhead_limit: Annotated[bool | None, Flag("UseGCOverheadLimit"), For(parallel=True)] = None

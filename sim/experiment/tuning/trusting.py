@@ -1,5 +1,6 @@
 """How far to trust a tuning."""
 
+from sim.experiment.questions import Question
 from sim.experiment.trust import Verdict, verdict_on_answer, verdict_on_fit
 from sim.experiment.tuning.problem import Problem
 from sim.experiment.tuning.trials import Trial
@@ -17,4 +18,5 @@ def verdict_on_advice(problem: Problem, trial: Trial) -> Verdict:
     """The live set's interval is left out: the search has already held the advice against it."""
     if not (problem.fit and (expected := trial.expected.summary)):
         return verdict_on_source(problem)
-    return verdict_on_answer(problem.fit, logged_scenario(problem.fit), problem.scenario(trial.choice), expected, None)
+    question = Question(logged_scenario(problem.fit), problem.scenario(trial.choice), problem.unmodelled_flags)
+    return verdict_on_answer(problem.fit, question, expected, None)

@@ -107,10 +107,11 @@ class Policy:
             young_s = self._model.base_s(self._heap.survivor_bytes) + self._model.eden_s(used.eden)
             budget_s = 0 if self._young.is_fixed else given(self._scenario.gc.pause_goal_s) - young_s
             old_regions = self._candidates.take(self._model, budget_s)
+        free_bytes = (self.capacity.max_regions - used.total) * self._region_bytes
         return Evacuation(
             tenuring_threshold=tenuring_threshold(self._scenario, self._bytes_by_age, survivor_bytes),
             survivor_bytes=survivor_bytes,
-            free_bytes=(self.capacity.max_regions - used.total) * self._region_bytes,
+            free_bytes=free_bytes / (1 + given(self._scenario.gc.copy_waste_percent) / 100),
             old_regions=old_regions,
             reclaim_large=True,
             fills_last_region=self._retains_old_region,
