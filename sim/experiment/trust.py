@@ -27,7 +27,7 @@ class Thresholds:
     stopped_share: float = 0.2
     """Of the time, paused, stalled or paced, where the log had much less."""
     least_active_share: float = 0.08
-    """After a switch to a concurrent collector. With less to do, its cycles are mostly fixed costs that no log timed."""
+    """After a switch to a concurrent collector. With less to do, its cycles are mostly untimed fixed costs."""
 
 
 THRESHOLDS = Thresholds()

@@ -19,8 +19,7 @@ from sim.streams import random_stream
 
 Result = TypeVar("Result")
 
-# Beyond so many times its noise, a residual's cost grows only by this power: what no parameter mends drags none.
-_OUTLIER, _TAIL_POWER = 2.0, 0.6
+_OUTLIER = 2.0  # beyond so many times its noise, a residual's cost grows by its own `tail_power`
 _MISSING_COST, _WRONG_END_COST, _SHORTFALL_COST = 4.0, 40.0, 400.0
 _CHAOS = 0.6  # of a residual's noise, what two replays with nearly the same parameters differ by
 _CURVATURE = 0.2  # of a change in a residual, what no straight line explains
@@ -53,6 +52,8 @@ class Residual:
     """Added to both sides, so that a small figure cannot be off by a large factor."""
     is_emergent: bool = True
     """The collector's decisions shape it."""
+    tail_power: float = 0.5
+    """Low, so that a figure which no parameter mends does not drag them. Higher for one that must match."""
 
 
 class Replay(NamedTuple, Generic[Result]):
@@ -87,6 +88,7 @@ class Estimator(Generic[Result]):
         self._parameters, self._residuals, self._replay = parameters, residuals, replay
         self._spreads = np.array([each.spread for each in parameters])
         self._holds_memory = np.array([each.holds_memory for each in parameters])
+        self._powers = np.array([row.tail_power for row in residuals])
         self._random = random_stream(0, "estimator")
         slopes = np.array([[each.slopes.get(row.name, 0.0) for each in parameters] for row in residuals])
         reach = np.array([[each.reach * (1 if row.is_emergent else 0.1) for each in parameters] for row in residuals])
@@ -152,7 +154,7 @@ class Estimator(Generic[Result]):
         trials = []
         for each, replay, point, is_draw in zip(factors, self._replay(factors), points, are_draws, strict=True):
             residuals = np.array([_residual(row, replay.figures.get(row.name)) for row in self._residuals])
-            misfit = float(np.nan_to_num(_costs(residuals), nan=_MISSING_COST).sum())
+            misfit = float(np.nan_to_num(_costs(residuals, self._powers), nan=_MISSING_COST).sum())
             misfit += _WRONG_END_COST * bool(replay.shortfall) + _SHORTFALL_COST * replay.shortfall
             trials.append(Trial(each, replay, point, residuals, misfit, is_draw))
         self.trials += trials
@@ -164,7 +166,7 @@ class Estimator(Generic[Result]):
         levels, slopes, caution = self._linearised(best)
         step: Floats = np.zeros(count)
         for _ in range(6):
-            weights = (1 + ((levels + slopes @ step) / _OUTLIER) ** 2) ** (_TAIL_POWER / 2 - 1)
+            weights = (1 + ((levels + slopes @ step) / _OUTLIER) ** 2) ** (self._powers / 2 - 1)
             precision = np.eye(count) + slopes.T @ (weights[:, None] * slopes)
             # Doubt in the slopes makes a long step costly, which keeps it where they hold.
             damping = 0.5 * np.tensordot(weights, caution, 1)
@@ -208,7 +210,7 @@ def _residual(row: Residual, replayed: float | None) -> float:
     return math.log((replayed + row.slack) / (row.logged + row.slack)) / row.noise
 
 
-def _costs(residuals: Floats) -> Floats:
+def _costs(residuals: Floats, powers: Floats) -> Floats:
     """Squares, for small ones."""
-    costs: Floats = 2 * _OUTLIER**2 / _TAIL_POWER * ((1 + (residuals / _OUTLIER) ** 2) ** (_TAIL_POWER / 2) - 1)
+    costs: Floats = 2 * _OUTLIER**2 / powers * ((1 + (residuals / _OUTLIER) ** 2) ** (powers / 2) - 1)
     return costs

@@ -93,10 +93,10 @@ class _Observer:
             if not timeline.at_bytes and pause.old:
                 self._after_bytes = timeline.initial_bytes = pause.old.before_bytes
             self._bridge_gap(pause)
-            large_bytes = max(0.0, large_before_bytes - self._large_after_bytes)
             if large and pause.eden and self._freed_by_remark_bytes:
-                large_bytes = max(large_bytes, self._large_across_remark_bytes(before_bytes, pause.eden, large))
-            elif self._region_bytes and not large:
+                self._set_apart_large_freed(before_bytes, pause.eden, large)
+            large_bytes = max(0.0, large_before_bytes - self._large_after_bytes)
+            if self._region_bytes and not large:
                 large_bytes = self._unlisted_large_bytes(pause)
             small_bytes = before_bytes - self._after_bytes + self._freed_by_remark_bytes - large_bytes
             if pause.eden and large:  # when a humongous allocation starts the pause, eden's last region is partly full
@@ -132,18 +132,18 @@ class _Observer:
             timeline.has_gap = True
             self._after_bytes, self._old_after_bytes = self._after_bytes + gained_bytes, pause.old.before_bytes
 
-    def _large_across_remark_bytes(self, before_bytes: int, eden: Space, large: Space) -> float:
-        """Allocated since the last pause, given that a Remark in between may have freed some large objects too."""
-        gained_bytes = before_bytes - self._after_bytes + self._freed_by_remark_bytes - eden.before_bytes
-        freed_bytes = min(
-            self._large_after_bytes + max(0, gained_bytes) - large.before_bytes, self._freed_by_remark_bytes
-        )
+    def _set_apart_large_freed(self, before_bytes: int, eden: Space, large: Space) -> None:
+        """Of what a Remark since the last pause freed, some may have been large objects."""
+        gained_bytes = max(0, before_bytes - self._after_bytes + self._freed_by_remark_bytes - eden.before_bytes)
+        freed_bytes = min(self._large_after_bytes + gained_bytes - large.before_bytes, self._freed_by_remark_bytes)
         if freed_bytes < _LEAST_LARGE_REGIONS * self._region_bytes:
-            return 0
+            return
         if self._marked:
             self._marked = self._marked._replace(live_bytes=self._marked.live_bytes + freed_bytes)
         self.timeline.lingering_large_bytes += freed_bytes
-        return large.before_bytes + freed_bytes - self._large_after_bytes
+        self._freed_by_remark_bytes -= freed_bytes
+        self._after_bytes -= freed_bytes
+        self._large_after_bytes -= freed_bytes
 
     def _unlisted_large_bytes(self, pause: Pause) -> float:
         """JDK 8's G1 counts humongous objects as old, and nothing else grows that generation between pauses."""

@@ -45,6 +45,7 @@ _OF_THE_HEAP = {
     "heavy_young_s_per_byte": (0.06, 0),
     "mixed_s": (0.12, 0.001),
 }
+_HEADLINES = ("collections", "full_pauses", "paused_s", "heap_after_bytes", "allocated_bytes", "elapsed_s")
 _NEEDING_DETAILS = ("survived_bytes", "promoted_bytes", "heavy_young_s_per_byte")
 _NOTABLE_LARGE = 0.02  # of the heap
 _WORK_NOISE, _PACE_NOISE, _CPU_NOISE, _SERVICE_TIME_NOISE = 0.08, 0.05, 0.05, 0.03
@@ -58,7 +59,7 @@ def residuals_of(subject: Subject, phases_running_s: dict[str, float]) -> list[R
         if name.startswith("large_") and logged < _NOTABLE_LARGE * given(subject.settings.heap.max_bytes):
             continue
         if name in _OF_THE_RUN:
-            found.append(Residual(name, logged, *_OF_THE_RUN[name]))
+            found.append(Residual(name, logged, *_OF_THE_RUN[name], tail_power=1.1 if name in _HEADLINES else 0.5))
         elif name in _OF_THE_HEAP:
             found.append(Residual(name, logged, *_OF_THE_HEAP[name]))
         else:  # the time of a kind of work, which is known the better the more often it ran
