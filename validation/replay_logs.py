@@ -1,35 +1,40 @@
 #!/usr/bin/env python3
-"""Fit any GC logs with no hints, and print each one's replay error as a row of a Markdown table."""
+"""Fit any GC logs with no hints, and print each one's replay as a row of a Markdown table."""
 
 import sys
 import warnings
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import sim
+from sim.experiment.trust import verdict_on_fit
 
-LEAST_COLLECTIONS = 40
+LEAST_COLLECTIONS = 10
 
 
 def row(path):
+    warnings.simplefilter("ignore", UserWarning)
+    name = path.name.removesuffix(".gz").removesuffix(".log")
     try:
         if sim.inspect_log(path).collections < LEAST_COLLECTIONS:
             return None
         fit = sim.fit_log(path)
     except sim.InputError as error:
-        return [path.name, str(error).partition(": ")[2], *[""] * 4]
+        return [name, f"Refused: {str(error).partition(': ')[2]}", *[""] * 5]
     logged, replayed = fit.logged, fit.replayed
     return [
-        path.name.removesuffix(".gz").removesuffix(".log"),
-        f"{replayed.heap_max_mb:,.0f} MB, {replayed.cpus} CPUs",
+        name,
         f"{logged.collections:,} / {replayed.collections:,}",
         f"{logged.full_pauses} / {replayed.full_pauses}",
         f"{logged.pause_total_ms / 1e3:.3g} / {replayed.pause_total_ms / 1e3:.3g}",
+        f"{logged.heap_after_gc_max_mb or 0:,.0f} / {replayed.heap_after_gc_max_mb or 0:,.0f}",
         f"{fit.replay_error:.0%}" + f" ({replayed.outcome})" * (replayed.outcome != "ok"),
+        verdict_on_fit(fit).trust,
     ]
 
 
 if __name__ == "__main__":
-    warnings.simplefilter("ignore", UserWarning)
-    print("| Log | Heap and CPUs | Collections | Full | Paused, s | Replay error |\n|" + " --- |" * 6)
-    for cells in filter(None, map(row, map(Path, sys.argv[1:]))):
-        print("|", " | ".join(cells), "|", flush=True)
+    print("| Log | Collections | Full | Paused, s | Most left, MB | Replay error | Trust |\n|" + " --- |" * 7)
+    with ProcessPoolExecutor() as pool:
+        for cells in filter(None, pool.map(row, map(Path, sys.argv[1:]))):
+            print("|", " | ".join(cells), "|", flush=True)

@@ -19,6 +19,7 @@ _UNTIMED_COST = 0.4
 _WITHOUT_MEMBERS = {"allocation": 0.04, "survival": 0.1, "long_survival": 0.1, "lifetime": 0.12, "retained": 0.05}
 _UNPINNED = {"lifetime": 0.8, "retained": 0.15}
 _GUESSED_SURVIVAL = {"survival": 0.5, "long_survival": 0.5}
+_BEYOND_THE_LOG = {"leak": 0.25}  # garbage that markings leave hides part of a trend
 _OTHER_CLOCK_ABOVE = 0.4  # three draws of nine
 
 
@@ -28,6 +29,7 @@ def variants(scenario: Scenario, evidence: Evidence) -> list[Scenario]:
     spreads |= {} if evidence.members else _WITHOUT_MEMBERS
     spreads |= {} if evidence.sees_old else _UNPINNED
     spreads |= {} if evidence.has_details else _GUESSED_SURVIVAL
+    spreads |= _BEYOND_THE_LOG if scenario.duration_s > evidence.length_s else {}
     deciles = [NormalDist().inv_cdf((rank + 1) / (COUNT + 1)) for rank in range(COUNT)]
     draws = {name: random_stream(0, f"variant {name}").permutation(deciles) for name in (*spreads, "clock")}
     left_out = set() if scenario.gc.collector in evidence.collectors else NUISANCES.keys()

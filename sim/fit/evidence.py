@@ -1,5 +1,6 @@
 """What the logs settle, and what had to be assumed in its place."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -24,6 +25,7 @@ class Evidence:
     knows_cpu: bool
     knows_memory: bool
     collectors: frozenset[str | None]
+    length_s: float = math.inf
     has_gap: bool = False
     guessed_flags: bool = False
     fitted: frozenset[str] = frozenset()
@@ -58,6 +60,7 @@ def gather(
         knows_cpu=bool(main.hints.process_cpu or main.hints.request_cores),
         knows_memory=main.hints.rss is not None,
         collectors=frozenset(subject.settings.gc.collector for subject in subjects),
+        length_s=fitted.duration_s,
         has_gap=timeline.has_gap,
         guessed_flags=found.subject.assumptions != main.assumptions,
         fitted=found.fitted,

@@ -26,7 +26,7 @@ class LargeObjects(NamedTuple):
 
 def fit_large_objects(timeline: Timeline, region_bytes: int, from_launch: bool) -> LargeObjects:
     total_bytes, large_bytes = timeline.at_bytes, sum(each.large_bytes for each in timeline.intervals)
-    linger = timeline.lingering_large_bytes > large_bytes / 2
+    linger = bool(timeline.lingering_large_bytes > large_bytes / 2)
     if linger or not timeline.large:
         return LargeObjects(large_bytes, None, linger)
     at_bytes, left_bytes = np.array([(each.at_bytes, each.live_bytes) for each in timeline.large]).T

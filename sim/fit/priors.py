@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from statistics import fmean
 
 from sim.fit.estimator import Parameter
+from sim.fit.first_guess import FirstGuess
 from sim.fit.live_data import held_bytes_by_parameter
 from sim.fit.observe import Subject
 from sim.fit.parameters import Factors, roles
@@ -16,6 +17,7 @@ from sim.scenario.units import MB
 
 _COST_SPREAD = 0.7
 _BY_OBJECT = ("copying", "mark", "scan", "update", "full", "zgc_mark", "zgc_young_mark", "relocate")
+_VOLUME = ("allocated_bytes", "collections", "cycles", "paused_s", "gc_active_s", "promoted_bytes")
 _PAUSING = ("young", "remark", "full", "brief")
 _MOST_TIGHTNESS = 12
 _ROOTS_AS_BYTES, _MOSTLY = 10 * MB, 0.3  # the roots take about as long as so much live data
@@ -40,7 +42,7 @@ def with_followers(factors: Factors) -> dict[str, float]:
     return followers | dict(factors)
 
 
-def parameters_of(subject: Subject, scenario: Scenario, phases_running_s: Mapping[str, float]) -> list[Parameter]:
+def parameters_of(subject: Subject, guess: FirstGuess, phases_running_s: Mapping[str, float]) -> list[Parameter]:
     elapsed_s, is_batch = subject.logged.summary.elapsed_s or 1, subject.hints.mode == "batch"
     paces = [
         Parameter(
@@ -48,20 +50,17 @@ def parameters_of(subject: Subject, scenario: Scenario, phases_running_s: Mappin
         )
         for name, seconds in phases_running_s.items()
     ]
-    volume = dict.fromkeys(
-        ("allocated_bytes", "collections", "cycles", "paused_s", "gc_active_s", "promoted_bytes"), 1.0
-    )
     costs = cost_parameters(subject)
     by_object = [
         _scaled(each.slopes, -0.6 if each.name == "copying" else -1) for each in costs if each.name in _BY_OBJECT
     ]
     of_size = {name: sum(each.get(name, 0) for each in by_object) for slopes in by_object for name in slopes}
     return [
-        Parameter("allocation", 0.04, volume, 0.3),
-        *_of_live_data(subject, scenario),
+        Parameter("allocation", 0.04, dict.fromkeys(_VOLUME, 1.0), 0.3),
+        *_of_live_data(subject, guess.scenario),
         *costs,
         Parameter("object_size", 0.7, of_size),
-        *_of_cpu(subject),
+        *_of_cpu(subject, is_flat_out=bool(guess.schedule.flat_out_bytes_per_s)),
         *paces,
     ]
 
@@ -156,10 +155,12 @@ def _scaled(slopes: Mapping[str, float], factor: float) -> dict[str, float]:
     return {name: slope * factor for name, slope in slopes.items()}
 
 
-def _of_cpu(subject: Subject) -> list[Parameter]:
+def _of_cpu(subject: Subject, is_flat_out: bool) -> list[Parameter]:
     hints, found = subject.hints, []
     if hints.service_time_s:
         found.append(Parameter("busy_cores", 0.5, {"service_time_s": 1, "process_cores": 0.4}, 0.05))
+    elif is_flat_out and not hints.process_cpu:  # then its speed, not its traffic, decides how much it gets done
+        found.append(Parameter("busy_cores", 0.7, dict.fromkeys(_VOLUME, -0.4), 0.15))
     elif hints.mode == "service":
         found.append(Parameter("busy_cores", 0.6 if hints.process_cpu else 0.3, {"process_cores": 0.7}))
     elif hints.process_cpu:

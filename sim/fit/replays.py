@@ -51,7 +51,7 @@ class _Search:
     def __init__(self, subject: Subject, guess: FirstGuess, companions: Sequence[Companion]) -> None:
         self.subject, self.guess, self.companions = subject, guess, companions
         running_s = fixed_phases_running_s(guess.scenario, guess.schedule)
-        residuals, parameters = residuals_of(subject, running_s), parameters_of(subject, guess.scenario, running_s)
+        residuals, parameters = residuals_of(subject, running_s), parameters_of(subject, guess, running_s)
         for each in companions:
             residuals += each.residuals()
             parameters += each.parameters([known.name for known in parameters])
@@ -127,7 +127,7 @@ def _with_best_guess(search: _Search) -> _Search:
 
 
 def _is_speed(parameter: str) -> bool:
-    return parameter in COSTS_OF or parameter == "object_size" or parameter.startswith("pace")
+    return parameter in COSTS_OF or parameter in ("object_size", "busy_cores") or parameter.startswith("pace")
 
 
 def affordable(subject: Subject) -> Subject:
