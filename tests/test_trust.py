@@ -63,3 +63,24 @@ def test_a_collectors_flag_that_is_not_modelled_makes_the_answer_rough():
         for flag in ("-XX:+HeapDumpOnOutOfMemoryError", "-XX:G1RSetUpdatingPauseTimePercent=5")
     ]
     assert trusts == ["good", "rough"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "reason"),
+    [
+        ({"duration": "10min"}, "does not show that live data has stopped growing"),
+        ({"platform.cpu_limit": 0.6}, "a guess at how busy they were"),
+        ({"platform.cpus": 64}, "32 times the CPUs"),
+        ({"heap.max": "30g"}, "a heap 80 times the logged one"),
+    ],
+)
+def test_a_question_that_the_log_cannot_bear_is_rough(settings, reason):
+    prediction = sim.predict(unpinned_fit(), settings=settings)
+    assert (prediction.trust, reason in " ".join(prediction.trust_reasons)) == ("rough", True)
+
+
+def test_an_out_of_memory_error_that_the_replay_does_not_explain_is_rough():
+    sim.run_scenario(scenario(), out="truth")
+    Path("gc.log").write_text(Path("truth/gc.log").read_text() + "java.lang.OutOfMemoryError: Java heap space\n")
+    prediction = sim.predict(sim.fit_log("gc.log"))
+    assert (prediction.trust, "do not show why" in " ".join(prediction.trust_reasons)) == ("rough", True)

@@ -21,7 +21,7 @@ from sim.scenario.draft import parse_assignments
 
 
 @dataclass(frozen=True)
-class Question:
+class Request:
     assignments: list[str]
     shortcuts: Mapping[str, tuple[str, object]]
     """For options such as --jdk, the key that each sets and its value if given."""
@@ -47,21 +47,21 @@ def fit(paths: list[Path], hints: LogHints, output: Path, force: bool) -> None:
     show(*fit_screen(fitted), f"The scenario is in {output}")
 
 
-def predict(paths: list[Path], hints: LogHints, question: Question, out: Path | None, force: bool, trace: bool) -> None:
-    settings = parse_assignments(question.assignments)
+def predict(paths: list[Path], hints: LogHints, request: Request, out: Path | None, force: bool, trace: bool) -> None:
+    settings = parse_assignments(request.assignments)
     check_folder(out, RUN_FILES, paths, force)
     fitted = fit_logs(paths, hints)
     draft = fitted_draft(fitted)
-    for option, (key, value) in question.shortcuts.items():
+    for option, (key, value) in request.shortcuts.items():
         if value is not None:
             draft.set(split_key(key), value, option)
-    resolved = changed_scenario(draft, settings, question.flags, fitted)
+    resolved = changed_scenario(draft, settings, request.flags, fitted)
     scenario = resolved.scenario
     with claim_folder(out, scenario.name, RUN_FILES, [*paths, *draft.files], force) as folder:
-        prediction, central = conclude(fitted, scenario, run_in_folder(scenario, folder, trace), question.flags)
+        prediction, central = conclude(fitted, scenario, run_in_folder(scenario, folder, trace), request.flags)
         is_interrupted = False
         try:
-            if question.with_ranges and prediction.trust != "none":
+            if request.with_ranges and prediction.trust != "none":
                 prediction = with_ranges(prediction, scenario, central, jobs=None)
         except KeyboardInterrupt:
             is_interrupted = True

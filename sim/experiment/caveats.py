@@ -9,25 +9,34 @@ from sim.scenario.model import Scenario
 from sim.scenario.units import GB, MB, format_size
 
 # The extent of the runs that docs/accuracy.md scores.
-_MOST_CPUS, _LARGEST_HEAP_BYTES, _MOST_GROWTH, _LOADS = 12, 6 * GB, 4, (0.5, 2)
-
+_MOST_CPUS, _LARGEST_HEAP_BYTES, _MOST_GROWTH, _MOST_CHANGE = 12, 6 * GB, 4, 2
 _NOTABLE_DELAY_S = 0.1
+
+
+def beyond_validation(fit: Fit, scenario: Scenario, margin: float = 1) -> list[str]:
+    """What the question changes by more than `margin` times as much as any scored case does."""
+    growth, load = given(scenario.heap.max_bytes) / MB / (fit.replayed.heap_max_mb or 1), scenario.workload.load
+    cpus = scenario.platform.cpus / (fit.replayed.cpus or 1)
+    beyond = {
+        f"a heap {growth:.3g} times the logged one (up to {_MOST_GROWTH})": growth > margin * _MOST_GROWTH,
+        f"{load:g} times the load (0.5 to 2)": scenario.workload.mode == "service"
+        and max(load, 1 / load) > margin * _MOST_CHANGE,
+        f"{cpus:.3g} times the CPUs (recorded: half as many)": max(cpus, 1 / cpus) > margin * _MOST_CHANGE,
+    }
+    return [what for what, holds in beyond.items() if holds]
 
 
 def caveats(fit: Fit, scenario: Scenario) -> list[str]:
     evidence, platform, workload = evidence_of(fit), scenario.platform, scenario.workload
     heap_bytes, is_service = given(scenario.heap.max_bytes), workload.mode == "service"
-    growth = heap_bytes / MB / (fit.replayed.heap_max_mb or 1)
     is_switch = scenario.gc.collector not in evidence.collectors
-    beyond = {
+    unrecorded = {
         f"{platform.cpus} CPUs (recorded: up to {_MOST_CPUS})": platform.cpus > _MOST_CPUS,
         f"a heap of {format_size(heap_bytes)} (up to 6g)": heap_bytes > _LARGEST_HEAP_BYTES,
-        f"a heap {growth:.2g} times the logged one (up to {_MOST_GROWTH})": growth > _MOST_GROWTH,
-        f"{workload.load:g} times the load (0.5 to 2)": not _LOADS[0] <= workload.load <= _LOADS[1],
         "a CPU quota (none recorded)": platform.cpu_limit is not None,
         "a switch from a collector other than G1": is_switch and "g1" not in evidence.collectors,
     }
-    outside = [what for what, holds in beyond.items() if holds]
+    outside = [what for what, holds in unrecorded.items() if holds] + beyond_validation(fit, scenario)
     start_up = takewhile(lambda phase: phase.mode == "batch", workload.phases)
     uncounted_s = sum(phase.duration_s for phase in start_up) + workload.warm_up_s
     conditions = {

@@ -9,12 +9,13 @@ from typing import Any
 from sim.errors import KeyPath, split_key
 from sim.experiment.busiest import StandIn, stand_in
 from sim.experiment.caveats import caveats
+from sim.experiment.doubts import Trust
 from sim.experiment.edge import extremes
 from sim.experiment.questions import Question
 from sim.experiment.ranges import spread_of_variants, with_model_error
 from sim.experiment.store import write_whole
 from sim.experiment.store.files import PREDICTION
-from sim.experiment.trust import Trust, Verdict, verdict_on_answer, verdict_on_fit
+from sim.experiment.trust import Verdict, verdict_on_answer, verdict_on_fit
 from sim.fit.fitting import Fit, evidence_of, fitted_draft, logged_scenario
 from sim.fit.parameters import NUISANCES
 from sim.scenario.draft import Draft
@@ -107,10 +108,18 @@ def changed_scenario(fitted: Draft, settings: Mapping[str, object], flags: str, 
 
 def _let_workload_through(fitted: Draft, changed: Draft) -> list[str]:
     """The log's phases have shares and rates of their own, which would silently overrule the user's."""
-    phases = changed.get(("workload", "phases"))
-    if not phases or phases != fitted.get(("workload", "phases")):
-        return []
+    phases, live_set, retained = changed.get(("workload", "phases")), ("workload", "live_set"), ("workload", "retained")
     warnings = []
+    if (
+        changed.get(live_set) != fitted.get(live_set)
+        and changed.get(retained)
+        and changed.get(retained) == fitted.get(retained)
+    ):
+        warnings.append(
+            "the fitted workload.retained comes on top of the new live_set; --set workload.retained=[] drops it"
+        )
+    if not phases or phases != fitted.get(("workload", "phases")):
+        return warnings
     if _shares(changed) != _shares(fitted):
         for phase in phases:
             phase.pop("shares", None)

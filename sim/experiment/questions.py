@@ -9,7 +9,10 @@ from sim.scenario.model import Scenario
 
 Kind = Literal["replay", "resize", "change", "switch"]
 
-_OF_A_COLLECTOR = re.compile(r"-XX:[+-]?(G1|Z[A-Z]|Shenandoah|Parallel|\w*(Tenur|Surviv|PLAB|Scavenge))")
+# Flags that change what a JVM reports or does on failure, and not how it runs.
+_HARMLESS = re.compile(
+    r"-XX:[+-]?(Print|HeapDump|\w*OnOutOfMemory|On\w*Error|ErrorFile|\w*Log|Unlock|\w*Flight|\w*Perf|Omit|Ignore)"
+)
 
 
 class Question(NamedTuple):
@@ -29,8 +32,8 @@ class Question(NamedTuple):
         return _layout(self.logged) != _layout(self.asked)
 
     @property
-    def ignored_gc_flags(self) -> list[str]:
-        return [flag for flag in self.unmodelled_flags if _OF_A_COLLECTOR.match(flag)]
+    def ignored_flags(self) -> list[str]:
+        return [flag for flag in self.unmodelled_flags if flag.startswith("-XX:") and not _HARMLESS.match(flag)]
 
 
 def _layout(scenario: Scenario) -> tuple[object, ...]:

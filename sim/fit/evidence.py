@@ -11,6 +11,11 @@ from sim.fit.replays import Estimate
 from sim.leaks import Leak, SoftCache
 from sim.scenario.model import Scenario
 
+POOR_REPLAY_ERROR = 0.25
+PIN_THE_LIVE_SET = "add a log that spans a collection of the old generation, such as after 'jcmd PID GC.run'"
+LOG_DETAILS = "log with -Xlog:gc* (on JDK 8, -XX:+PrintGCDetails)"
+_FEWEST_LEVEL_PINS, _LEVEL = 3, 1.15
+
 
 @dataclass(frozen=True, kw_only=True)
 class Evidence:
@@ -18,6 +23,9 @@ class Evidence:
     """Some collection took in the old generation, so the live set is known."""
     unpinned_bytes: float = 0
     """How much more than the scenario's live data the heap held at the end, if no collection had looked for long."""
+    shows_level_floor: bool = False
+    """Several pins in the log's later part find about as much alive."""
+    worst_companion_error: float = 0
     has_details: bool
     """The log shows each space, and so what survives."""
     knows_clock: bool
@@ -39,13 +47,22 @@ class Evidence:
     soft_cache: SoftCache | None = None
 
     @property
+    def knows_live_set(self) -> bool:
+        return self.sees_old and not self.unpinned_bytes
+
+    @property
     def replay_error(self) -> float:
         """A replay that ends otherwise than the log is at least 100% off."""
         return replay_error(self.gaps) + (not self.ended_as_logged) if self.gaps else 0
 
 
 def gather(
-    subjects: Sequence[Subject], found: Estimate, fitted: Scenario, gaps: Mapping[str, float], knows_clock: bool
+    subjects: Sequence[Subject],
+    found: Estimate,
+    fitted: Scenario,
+    gaps: Mapping[str, float],
+    knows_clock: bool,
+    worst_companion_error: float,
 ) -> Evidence:
     main = subjects[0]
     timeline = main.logged.timeline
@@ -55,6 +72,10 @@ def gather(
     return Evidence(
         sees_old=sees_old,
         unpinned_bytes=max(0.0, left_bytes - peak_live_bytes(fitted)) * (pinned_until_bytes < timeline.at_bytes / 2),
+        shows_level_floor=_is_level(
+            [each.live_bytes for each in timeline.pins if each.at_bytes > timeline.at_bytes / 4]
+        ),
+        worst_companion_error=worst_companion_error,
         has_details=any(subject.has_details for subject in subjects),
         knows_clock=knows_clock,
         knows_cpu=bool(main.hints.process_cpu or main.hints.request_cores),
@@ -70,6 +91,11 @@ def gather(
         leak=found.guess.leak,
         soft_cache=found.guess.soft_cache,
     )
+
+
+def _is_level(live_bytes: Sequence[float]) -> bool:
+    half = len(live_bytes) // 2
+    return len(live_bytes) >= _FEWEST_LEVEL_PINS and min(live_bytes[-half:]) <= _LEVEL * min(live_bytes[:half])
 
 
 def assumptions(main: Subject, evidence: Evidence) -> list[str]:
@@ -102,8 +128,8 @@ def open_questions(evidence: Evidence) -> list[str]:
     """What the logs cannot settle, and how to record one that does."""
     conditions = {
         "the log shows no collection of the old generation, so the live set is unknown and a smaller heap is a guess; "
-        "add a log that spans one, such as after 'jcmd PID GC.run'": not evidence.sees_old,
+        f"{PIN_THE_LIVE_SET}": not evidence.sees_old,
         "the log does not show what survives each collection, so that is guessed from the pauses' length; "
-        "log with -Xlog:gc* (on JDK 8, -XX:+PrintGCDetails)": not evidence.has_details,
+        f"{LOG_DETAILS}": not evidence.has_details,
     }
     return [question for question, holds in conditions.items() if holds]

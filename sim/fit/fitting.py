@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sim.fit.drafting import as_draft
-from sim.fit.evidence import Evidence, assumptions, gather, open_questions
+from sim.fit.evidence import POOR_REPLAY_ERROR, Evidence, assumptions, gather, open_questions
 from sim.fit.hints import LogHints
 from sim.fit.misfit import gaps
 from sim.fit.observe import Subject, study
@@ -19,8 +19,6 @@ from sim.scenario.model import Scenario
 from sim.scenario.units import MB, format_size
 from sim.simulation import build_runnable
 from sim.summary import Summary
-
-_POOR_REPLAY_ERROR = 0.25
 
 
 @dataclass(frozen=True)
@@ -67,11 +65,14 @@ def fit_scenario(log: GcLog, hints: LogHints) -> Fit:
     witnesses = at_other_loads(main, companions)
     draft, scenario, replayed = _finished(found, witnesses)
     each_gap = gaps(figures_of(main.logged), figures_of(replayed))
-    evidence = gather([main, *others], found, scenario, each_gap, knows_clock=bool(witnesses))
-    shared, unlike = _shared_with(main, companions, scenario)
+    errors = [each.replay_error(scenario) for each in companions]
+    alike = [each for each, error in zip(companions, errors, strict=True) if error <= POOR_REPLAY_ERROR]
+    subjects, knows_clock = [main, *(each.subject for each in alike)], bool(at_other_loads(main, alike))
+    evidence = gather(subjects, found, scenario, each_gap, knows_clock, max(errors, default=0))
+    shared, unlike = _shared_with(main, companions, errors)
     assumed = [*found.subject.assumptions, *shared, *assumptions(main, evidence)]
     warnings = [*log.warnings, *main.warnings, *unlike, *open_questions(evidence)]
-    if evidence.replay_error > _POOR_REPLAY_ERROR:
+    if evidence.replay_error > POOR_REPLAY_ERROR:
         warnings.append(f"the replay is about {evidence.replay_error:.0%} off the log; see --log-flags")
     return Fit(main.logged.summary, replayed.summary, assumed, warnings, draft, evidence)
 
@@ -91,7 +92,9 @@ def _finished(found: Estimate, witnesses: Sequence[Companion]) -> Replayed:
     return Replayed(draft, scenario, subject.replay(scenario))
 
 
-def _shared_with(main: Subject, companions: Sequence[Companion], fitted: Scenario) -> tuple[list[str], list[str]]:
+def _shared_with(
+    main: Subject, companions: Sequence[Companion], errors: Sequence[float]
+) -> tuple[list[str], list[str]]:
     """What is assumed of the other runs, and a warning for each that the scenario does not explain."""
 
     def jvm(subject: Subject) -> str:
@@ -99,10 +102,9 @@ def _shared_with(main: Subject, companions: Sequence[Companion], fitted: Scenari
 
     notes = [f"the longest run ({jvm(main)}) is the one to change"] if companions else []
     warnings = []
-    for each in companions:
-        error = each.replay_error(fitted)
+    for each, error in zip(companions, errors, strict=True):
         notes.append(f"the same program ran ({jvm(each.subject)}) at load {each.load:.2g}; it replays {error:.0%} off")
-        if error > _POOR_REPLAY_ERROR:
+        if error > POOR_REPLAY_ERROR:
             warnings.append(
                 f"another run ({jvm(each.subject)}) replays {error:.0%} off; "
                 "if it is not of the same program it distorts the fit, so leave it out"

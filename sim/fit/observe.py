@@ -84,7 +84,8 @@ def study(run: LoggedRun, summary: Summary, hints: LogHints) -> Subject:
     warnings += _contradictions(run, settings, hints)
     logged = _observe(run.events, summary, settings, hints)
     if not logged.timeline.at_bytes:
-        raise InputError(f"{name}: shows no allocation, or not what its collections found alive; log with -Xlog:gc*")
+        advice = "widen --from and --to" if hints.start or hints.end else "log with -Xlog:gc*"
+        raise InputError(f"{name}: shows no allocation, or not what its collections found alive; {advice}")
     return Subject(run, hints, draft, settings, logged, assumptions, warnings + flag_warnings)
 
 

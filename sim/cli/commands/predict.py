@@ -58,5 +58,5 @@ def predict(
         "--memory-limit": ("platform.memory_limit", memory_limit),
         "--load": ("workload.load", load),
     }
-    question = fitting.Question(set_ or [], shortcuts, " ".join(flags or []), with_ranges=not no_ranges)
-    fitting.predict(logs, hints, question, out, force, trace)
+    request = fitting.Request(set_ or [], shortcuts, " ".join(flags or []), with_ranges=not no_ranges)
+    fitting.predict(logs, hints, request, out, force, trace)

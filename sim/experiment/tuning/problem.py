@@ -74,7 +74,7 @@ class Problem:
     @property
     def least_heap_bytes(self) -> float:
         """With the live set unknown, all that a collection left may be alive, and may grow with the load."""
-        if self.fit is None or evidence_of(self.fit).sees_old:
+        if self.fit is None or evidence_of(self.fit).knows_live_set:
             return 0
         growth = max(1, self.source.workload.load * self.goal.headroom)
         return (self.fit.logged.heap_after_gc_max_mb or 0) * MB * growth * _ROOM_ABOVE_OCCUPANCY

@@ -1,10 +1,12 @@
 """How far to trust a tuning."""
 
+from sim.experiment.busiest import stand_in
+from sim.experiment.edge import extremes
 from sim.experiment.questions import Question
 from sim.experiment.trust import Verdict, verdict_on_answer, verdict_on_fit
 from sim.experiment.tuning.problem import Problem
 from sim.experiment.tuning.trials import Trial
-from sim.fit.fitting import logged_scenario
+from sim.fit.fitting import evidence_of, logged_scenario
 
 
 def verdict_on_source(problem: Problem) -> Verdict:
@@ -15,8 +17,14 @@ def verdict_on_source(problem: Problem) -> Verdict:
 
 
 def verdict_on_advice(problem: Problem, trial: Trial) -> Verdict:
-    """The live set's interval is left out: the search has already held the advice against it."""
     if not (problem.fit and (expected := trial.expected.summary)):
         return verdict_on_source(problem)
-    question = Question(logged_scenario(problem.fit), problem.scenario(trial.choice), problem.unmodelled_flags)
-    return verdict_on_answer(problem.fit, question, expected, None)
+    fit, advised = problem.fit, problem.scenario(trial.choice)
+    bounds = extremes(stand_in(advised, expected), evidence_of(fit))
+    verdict = verdict_on_answer(
+        fit, Question(logged_scenario(fit), advised, problem.unmodelled_flags), expected, bounds
+    )
+    if not evidence_of(fit).leak:
+        return verdict
+    reasons = ["the log shows a leak, so any heap lasts only for a time", *verdict.reasons * (verdict.trust != "good")]
+    return Verdict("rough", reasons, "mend the leak, or tune for the time between restarts with --set duration=24h")
