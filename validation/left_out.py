@@ -14,9 +14,10 @@ import itertools
 import json
 import math
 import sys
+from collections import Counter
 from dataclasses import asdict
 from pathlib import Path
-from statistics import mean, median
+from statistics import fmean, median
 
 import score
 from predictions import for_each_case, parse_arguments
@@ -74,9 +75,18 @@ def is_badly_wrong(row):
     return bool(score.trust([(row["guess"] | {"trust": "good"}, row["run"])])[1])
 
 
+def weights(rows):
+    """Each program counts alike, however many runs of it were recorded."""
+    counts = Counter(row["run"]["program"] for row in rows)
+    return [1 / counts[row["run"]["program"]] for row in rows]
+
+
 def best_thresholds(rows):
     """The position of the candidate with the most good answers, less the cost of those that are badly wrong."""
-    worth = [1 - COST_OF_A_WRONG_ANSWER * is_badly_wrong(row) for row in rows]
+    worth = [
+        weight * (1 - COST_OF_A_WRONG_ANSWER * is_badly_wrong(row))
+        for row, weight in zip(rows, weights(rows), strict=True)
+    ]
     return max(
         range(len(CANDIDATES)), key=lambda n: sum(itertools.compress(worth, (row["is_good"][n] for row in rows)))
     )
@@ -94,7 +104,7 @@ def range_of(row, key, width):
     if key not in row["spread"]:
         return None
     value = row["predicted"][key]
-    ends = widened(value, row["spread"][key], math.hypot(width, math.log1p(row["replay_error"])))
+    ends = widened(value, row["spread"][key], math.hypot(width, math.log1p(row["replay_error"])), GROUP_OF[key])
     return [round(end) for end in ends] if isinstance(value, int) else ends
 
 
@@ -103,10 +113,11 @@ def best_widths(rows):
 
     def least(figures):
         def held(width):
-            return mean(low <= real <= high for row, key, real in figures for low, high in [range_of(row, key, width)])
+            ranges = [range_of(row, key, width) for row, key, _ in figures]
+            holds = [low <= real <= high for (low, high), (_, _, real) in zip(ranges, figures, strict=True)]
+            return fmean(holds, weights([row for row, _, _ in figures]))
 
-        # Some figures are zero in every variant, and no width moves those.
-        return next(width for width in WIDTHS if held(width) >= HELD * min(1, held(WIDTHS[-1]) / 0.9))
+        return next((width for width in WIDTHS if held(width) >= HELD), WIDTHS[-1])
 
     widths = {kind: {} for kind in KINDS}
     for group in dict.fromkeys(GROUP_OF.values()):

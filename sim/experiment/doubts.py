@@ -24,9 +24,9 @@ class Thresholds:
     """Beyond any of these an answer is `rough`. Calibrated, by validation/left_out.py."""
 
     replay_error: float = 0.2
-    swing: float = 2.0
+    swing: float = 2.5
     """GC-active time with the most live data that the log allows, over that with the least."""
-    stopped_share: float = 0.2
+    stopped_share: float = 0.3
     """Of the time, paused, stalled or paced, where the log had much less."""
     least_active_share: float = 0.08
     """After a switch to a concurrent collector. With less to do, its cycles are mostly untimed fixed costs."""
@@ -141,6 +141,10 @@ def doubts_of_question(question: Question, predicted: Summary, evidence: Evidenc
     if lengthening > _LONGEST and not (evidence.leak or evidence.shows_level_floor):
         reason = "the run is much longer than the log, which does not show that live data has stopped growing"
         yield Doubt("rough", reason, "use a log that spans several collections of the old generation")
+    growth = given(asked.heap.max_bytes) / given(logged.heap.max_bytes)
+    if workload.soft and not workload.soft.size_bytes and growth > _FAR:
+        reason = "the log does not show how large the soft cache can get, and this heap has far more room for it"
+        yield Doubt("rough", reason, "give its size with --set workload.soft.size=SIZE")
     if question.changes_layout and asked.gc.collector == logged.gc.collector:
         reason = "what another object layout saves depends on the objects' sizes, which a log hardly shows"
         yield Doubt("rough", reason, "add a log taken with that layout")

@@ -23,13 +23,16 @@ _GROUPS = {
     "speed": ("elapsed_s", "cpu_mean_cores", "cpu_peak_cores", "mutator_cpu_s"),
 }
 GROUP_OF = {key: group for group, keys in _GROUPS.items() for key in keys}
+# Assumed, and added before an error multiplies: a rare event may happen that no variant has, and a real machine's
+# scheduler delays requests by a millisecond or two where the simulated one does not.
+_FLOORS = {"rare": 1, "latency": 2}
 # Calibrated, by validation/left_out.py: how far the logarithm of each end must move, beyond the variants' own spread,
-# for the range to hold 80% of the recorded figures.
+# for the range to hold 80% of the recorded figures. A replay's are assumed.
 MODEL_ERRORS: Mapping[Kind, Mapping[str, float]] = {
     "replay": {"count": 0.03, "rare": 0.1, "time": 0.05, "pause": 0.1, "latency": 0.2, "speed": 0.0},
-    "resize": {"count": 0.15, "rare": 0.5, "time": 0.3, "pause": 0.3, "latency": 0.7, "speed": 0.1},
-    "change": {"count": 0.15, "rare": 0.5, "time": 0.3, "pause": 0.3, "latency": 0.7, "speed": 0.2},
-    "switch": {"count": 0.15, "rare": 0.5, "time": 0.3, "pause": 0.3, "latency": 0.7, "speed": 0.1},
+    "resize": {"count": 0.05, "rare": 0.4, "time": 0.3, "pause": 0.4, "latency": 0.6, "speed": 0.15},
+    "change": {"count": 0.15, "rare": 0.4, "time": 0.2, "pause": 0.35, "latency": 0.75, "speed": 0.05},
+    "switch": {"count": 0.1, "rare": 0.4, "time": 0.55, "pause": 0.4, "latency": 1.6, "speed": 0.1},
 }
 
 
@@ -62,20 +65,22 @@ def with_model_error(spread: Ranges, predicted: Summary, kind: Kind, replay_erro
     for key in figures.keys() & GROUP_OF.keys() - ({"elapsed_s"} if predicted.behind_s is not None else set()):
         value, error = values[key], math.hypot(MODEL_ERRORS[kind][GROUP_OF[key]], math.log1p(replay_error))
         assert isinstance(value, int | float)
-        low, high = widened(value, figures[key], error)
+        low, high = widened(value, figures[key], error, GROUP_OF[key])
         if isinstance(value, int):
             low, high = round(low), round(high)
         figures[key] = low, min(high, 100) if key.endswith("percent") else high
     return Ranges(figures, spread.outcomes)
 
 
-def widened(value: float, ends: tuple[float, float], error: float) -> tuple[float, float]:
+def widened(value: float, ends: tuple[float, float], error: float, group: str) -> tuple[float, float]:
     """The two kinds of doubt are independent, so their logarithms add in squares."""
-    low, high = ends
-    if not value:
+    floor = _FLOORS.get(group, 0)
+    low, centre, high = ends[0] + floor, value + floor, ends[1] + floor
+    if not centre:
         return low, high * math.exp(error)
-    below = math.hypot(math.log(value / low), error) if low else math.inf
-    return value * math.exp(-below), value * math.exp(math.hypot(math.log(high / value), error))
+    below, above = math.log(centre / low) if low else math.inf, math.log(high / centre)
+    low, high = centre / math.exp(math.hypot(below, error)), centre * math.exp(math.hypot(above, error))
+    return max(0.0, low - floor), high - floor
 
 
 def _carried_over(end: float, centre: float, value: float) -> float:
