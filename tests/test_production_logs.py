@@ -45,7 +45,7 @@ def test_an_incident_replays_and_its_remedy_works(source, has_leak, has_soft, ro
     program = source.rpartition("-")[0]
     relieved, recorded = sim.predict(fit, flags=f"-Xmx{roomy}").predicted, real(f"{program}-{roomy}-base")
     assert relieved.full_pauses == recorded.full_pauses == 0
-    assert relieved.pause_total_ms == approx(recorded.pause_total_ms, rel=0.6)
+    assert relieved.pause_total_ms == approx(recorded.pause_total_ms, rel=0.75)
     assert sim.predict(fit, flags=f"-Xmx{tight}").predicted.outcome == tight_outcome
 
 

@@ -31,19 +31,22 @@ def test_an_outcome_that_depends_on_the_live_set_is_rough_and_names_the_edge():
     assert low_mb < 56 <= high_mb < 128  # the real JVM failed in 48 MB and ran in 80
 
 
-def log_with_a_gap():
+def log_with_a_gap(is_renumbered=False):
     """A JVM that came to hold 3 GB, with all but its first and last collections lost."""
     settings = {"duration": "80s", "workload__lifetimes": mostly_garbage({"share": 0.2, "leak": True})}
     collections = sim.run_scenario(scenario("-Xmx8g -Xms8g -Xmn256m", **settings), out="truth").collections
     lines = Path("truth/gc.log").read_text().splitlines(keepends=True)
     numbers = [re.search(r"GC\((\d+)\)", line) for line in lines]
     kept = [line for line, n in zip(lines, numbers, strict=True) if not n or not 4 <= int(n[1]) < collections - 3]
-    Path("gap.log").write_text("".join(kept))
+    text = "".join(kept)
+    if is_renumbered:  # as on JDK 8, where nothing in the lines shows that some are lost
+        text = re.sub(r"GC\((\d+)\)", lambda n: f"GC({min(int(n[1]), max(int(n[1]) - collections + 7, 4))})", text)
+    Path("gap.log").write_text(text)
     return "gap.log"
 
 
 def test_with_no_trust_the_screen_has_no_figures_and_the_files_are_written():
-    command = jvmsim("predict", log_with_a_gap(), "--flags", "-Xms1g -Xmx1g", "--out", "out")
+    command = jvmsim("predict", log_with_a_gap(is_renumbered=True), "--flags", "-Xms1g -Xmx1g", "--out", "out")
     kept, summary = (json.loads(Path("out", name).read_text()) for name in ("prediction.json", "summary.json"))
     assert (command.status, command.out.splitlines()[0], "Predicted" in command.out) == (0, "Trust: none", False)
     assert (kept["trust"], summary["outcome"]) == ("none", "oom")

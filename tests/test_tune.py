@@ -1,6 +1,7 @@
 """Advice is checked by running it, never against figures."""
 
 import json
+import math
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import pytest
 import yaml
 
 import sim
+from sim.experiment.ranges import MODEL_ERRORS
 from sim.experiment.tuning.advice import java_flags
 from sim.experiment.tuning.goal import Goal
 from sim.experiment.tuning.problem import pose
@@ -121,11 +123,11 @@ def test_a_burst_that_the_mean_hides_counts():
     assert run(flags, **{"duration": "30s", "workload.load": 3}).paused_percent <= 4
 
 
-def test_advice_from_a_log_holds_over_the_predicted_range(fit):
+def test_advice_from_a_log_holds_in_every_variant_and_leaves_room_for_the_models_error(fit):
     tuning = tune(pose(fit, Goal(limits={"stopped_percent": 5}), Space(("serial",), cpus=(2,)), {}, ""), jobs=1)
     prediction = sim.predict(fit, flags=" ".join(java_flags(tuning.problem, tuning.best)), ranges=True)
     assert set(prediction.outcomes) == {"ok"}
-    assert prediction.ranges["paused_percent"][1] <= 5
+    assert prediction.predicted.paused_percent * math.exp(MODEL_ERRORS["switch"]["time"] / 2) <= 5
 
 
 def test_with_the_live_set_unknown_no_heap_is_below_the_occupancy(fit):

@@ -65,7 +65,7 @@ def doubts_of_fit(fit: Fit, limits: Thresholds) -> Iterator[Doubt]:
         yield Doubt("rough", reason, "look for one huge allocation, or a limit outside the heap")
     if evidence.worst_companion_error > POOR_REPLAY_ERROR:
         reason = f"another of the logs replays {evidence.worst_companion_error:.0%} off, and may have distorted the fit"
-        yield Doubt("rough", reason, "leave that log out")
+        yield Doubt("none" if evidence.worst_companion_error > _HOPELESS_GAP else "rough", reason, "leave that log out")
     if fit.logged.collections < _FEWEST_COLLECTIONS:
         yield Doubt("rough", f"the log has only {fit.logged.collections} collections", "use a longer log")
     if not evidence.has_details:

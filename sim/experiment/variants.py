@@ -23,16 +23,21 @@ _BEYOND_THE_LOG = {"leak": 0.25}  # garbage that markings leave hides part of a 
 _OTHER_CLOCK_ABOVE = 0.4  # three draws of nine
 
 
-def variants(scenario: Scenario, evidence: Evidence) -> list[Scenario]:
-    """A Latin hypercube, and the same one for every scenario, so that two scenarios meet the same draws."""
+def variants(scenario: Scenario, evidence: Evidence, model_error: float = 0) -> list[Scenario]:
+    """A Latin hypercube, and the same one for every scenario, so that two scenarios meet the same draws.
+
+    With `model_error`, the machine's speed varies so much further at the ends, in its logarithm.
+    """
     spreads = dict.fromkeys(COSTS_OF.keys() - evidence.fitted - {"compiling"}, _UNTIMED_COST) | _OTHER_DAY
     spreads |= {} if evidence.members else _WITHOUT_MEMBERS
     spreads |= {} if evidence.sees_old else _UNPINNED
     spreads |= {} if evidence.has_details else _GUESSED_SURVIVAL
     spreads |= _BEYOND_THE_LOG if scenario.duration_s > evidence.length_s else {}
     deciles = [NormalDist().inv_cdf((rank + 1) / (COUNT + 1)) for rank in range(COUNT)]
+    spreads["machine"] = math.hypot(spreads["machine"], model_error / deciles[-1])
     draws = {name: random_stream(0, f"variant {name}").permutation(deciles) for name in (*spreads, "clock")}
-    left_out = set() if scenario.gc.collector in evidence.collectors else NUISANCES.keys()
+    left_out = set() if scenario.gc.collector in evidence.collectors else set(NUISANCES)
+    left_out |= set() if evidence.knows_cpu else {"busy_cores"}  # a guess, which the verdict deals with
     may_flip = scenario.workload.mode == "service" and not evidence.knows_clock
     varied = []
     for index in range(COUNT):

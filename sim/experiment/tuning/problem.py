@@ -8,6 +8,8 @@ from typing import NamedTuple
 from sim.errors import InputError, join_key, split_key
 from sim.experiment.busiest import busiest_window
 from sim.experiment.predict import changed_scenario
+from sim.experiment.questions import Kind
+from sim.experiment.ranges import MODEL_ERRORS
 from sim.experiment.tuning.demand import Demand, demand_of
 from sim.experiment.tuning.goal import Goal
 from sim.experiment.tuning.space import COLLECTORS, DIALS, DIALS_OF, HEAPS_BYTES, Choice, Space
@@ -143,9 +145,12 @@ class Problem:
             collectors=frozenset(COLLECTORS),
         )
         evidence = evidence_of(self.fit) if self.fit else as_written
+        # Advice has to survive the model's own error too, as `predict`'s range allows for it.
+        kind: Kind = "resize" if case.scenario.gc.collector in evidence.collectors else "switch"
+        model_error = MODEL_ERRORS[kind]["time"] if self.fit else 0
         return [
             case._replace(name=f"variant {number} of {case.name}", scenario=scenario)
-            for number, scenario in enumerate(variants(case.scenario, evidence), 1)
+            for number, scenario in enumerate(variants(case.scenario, evidence, model_error), 1)
         ]
 
 

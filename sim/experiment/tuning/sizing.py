@@ -127,10 +127,11 @@ class _Search:
         self, trial: Trial, line: Sequence[Choice], loss: Callable[[Trial], float], until_it_holds: bool = False
     ) -> Trial:
         """The best of `trial` and those that Brent's method tries along a line."""
-        tried = [trial]
+        # Trials that stopped at different cases cannot be compared.
+        tried = [self.judge.trial(trial.choice, to_the_end=True) if line and not self._is_spent else trial]
 
         def loss_at(position: float) -> float:
-            tried.append(self.judge.trial(line[min(int(position), len(line) - 1)]))
+            tried.append(self.judge.trial(line[min(int(position), len(line) - 1)], to_the_end=True))
             if self._is_spent or (until_it_holds and tried[-1].holds):
                 raise StopIteration
             return loss(tried[-1])
