@@ -87,3 +87,10 @@ def test_an_out_of_memory_error_that_the_replay_does_not_explain_is_rough():
     Path("gc.log").write_text(Path("truth/gc.log").read_text() + "java.lang.OutOfMemoryError: Java heap space\n")
     prediction = sim.predict(sim.fit_log("gc.log"))
     assert (prediction.trust, "do not show why" in " ".join(prediction.trust_reasons)) == ("rough", True)
+
+
+def test_a_guess_at_the_cpu_leaves_a_short_service_the_room_that_it_really_had():
+    """It used 0.7 of its two cores, and its p99 latency was 10 ms."""
+    replayed = unpinned_fit().replayed
+    assert replayed.cpu_mean_cores < 1.4
+    assert replayed.latency_p99_ms < 30

@@ -6,7 +6,7 @@ The spreads are assumed. The slopes only start the estimator's regression, so th
 from collections.abc import Mapping
 from statistics import fmean
 
-from sim.fit.estimator import Parameter
+from sim.fit.estimator import Parameter, Residual
 from sim.fit.first_guess import FirstGuess
 from sim.fit.live_data import held_bytes_by_parameter
 from sim.fit.observe import Subject
@@ -15,7 +15,7 @@ from sim.scenario.ergonomics import given
 from sim.scenario.model import Scenario
 from sim.scenario.units import MB
 
-_COST_SPREAD = 0.7
+_COST_SPREAD, _GUESSED_CPU_NOISE = 0.7, 0.15
 _BY_OBJECT = ("copying", "mark", "scan", "update", "full", "zgc_mark", "zgc_young_mark", "relocate")
 _VOLUME = ("allocated_bytes", "collections", "cycles", "paused_s", "gc_active_s", "promoted_bytes")
 _PAUSING = ("young", "remark", "full", "brief")
@@ -162,9 +162,22 @@ def _of_cpu(subject: Subject, is_flat_out: bool) -> list[Parameter]:
     elif is_flat_out and not hints.process_cpu:  # then its speed, not its traffic, decides how much it gets done
         found.append(Parameter("busy_cores", 0.7, dict.fromkeys(_VOLUME, -0.4), 0.15))
     elif hints.mode == "service":
-        found.append(Parameter("busy_cores", 0.6 if hints.process_cpu else 0.3, {"process_cores": 0.7}))
+        spread = 0.6 if hints.process_cpu or subject.run.from_launch else 0.3
+        found.append(Parameter("busy_cores", spread, {"process_cores": 0.7, "program_cores": 0.7}))
     elif hints.process_cpu:
         found.append(Parameter("busy_cores", 0.1, {"process_cores": 0.6}))
-    if hints.process_cpu and subject.run.from_launch:
-        found.append(Parameter("compiling", 0.5, {"process_cores": 0.2}, 0.05))
+    if (hints.process_cpu or _guesses_cpu(subject, is_flat_out)) and subject.run.from_launch:
+        found.append(Parameter("compiling", 0.5, {"process_cores": 0.2, "program_cores": 0.2}, 0.05))
     return found
+
+
+def _guesses_cpu(subject: Subject, is_flat_out: bool) -> bool:
+    hints = subject.hints
+    return hints.mode == "service" and not (hints.process_cpu or hints.service_time_s or is_flat_out)
+
+
+def assumed_residuals(subject: Subject, guess: FirstGuess) -> list[Residual]:
+    """The guess at a service's CPU covers its warm-up too, which would otherwise saturate a short run."""
+    if not (subject.run.from_launch and _guesses_cpu(subject, bool(guess.schedule.flat_out_bytes_per_s))):
+        return []
+    return [Residual("program_cores", guess.scenario.workload.busy_cores, _GUESSED_CPU_NOISE, is_emergent=False)]

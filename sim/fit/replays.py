@@ -14,7 +14,7 @@ from sim.fit.hidden_flags import with_guessed_flags
 from sim.fit.observe import Observed, Subject
 from sim.fit.parameters import COSTS_OF, Factors, adjusted
 from sim.fit.pooling import Companion, pooled_sightings
-from sim.fit.priors import parameters_of, with_followers
+from sim.fit.priors import assumed_residuals, parameters_of, with_followers
 from sim.fit.residuals import fixed_phases_running_s, replayed_figures, residuals_of
 from sim.scenario.draft import Draft
 from sim.scenario.model import Scenario
@@ -52,6 +52,7 @@ class _Search:
         self.subject, self.guess, self.companions = subject, guess, companions
         running_s = fixed_phases_running_s(guess.scenario, guess.schedule)
         residuals, parameters = residuals_of(subject, running_s), parameters_of(subject, guess, running_s)
+        residuals += assumed_residuals(subject, guess)
         for each in companions:
             residuals += each.residuals()
             parameters += each.parameters([known.name for known in parameters])

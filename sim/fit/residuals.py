@@ -104,6 +104,7 @@ def replayed_figures(replayed: Observed) -> dict[str, float]:
     running_s = replayed.timeline.clock.running_s([*starts_s, events[-1].time_s]).tolist()
     figures = figures_of(replayed) | {pace_of(index): seconds for index, seconds in enumerate(running_s)}
     figures["process_cores"] = summary.cpu_mean_cores or 0
+    figures["program_cores"] = figures["process_cores"] - (summary.gc_cpu_s or 0) / (summary.elapsed_s or 1)
     if service_ms := summary.figures.get("service_time_ms"):
         figures["service_time_s"] = float(service_ms) / 1e3
     return figures
