@@ -238,3 +238,9 @@ def test_latency_without_requests_is_called_the_jvms_delay():
     requests = ("--set", "workload.requests={rate: 100/s, service_time: 1ms}")
     assert "only the delay that the JVM adds" in " ".join(jvmsim("run", "app.yaml", "--out", "a").out.split())
     assert "only the delay" not in " ".join(jvmsim("run", "app.yaml", "--out", "b", *requests).out.split())
+
+
+def test_advice_on_latency_from_a_log_asks_for_a_load_test():
+    options = ("--p99", "1s", "--collector", "g1", "--cpus", 2, "--flags", "-Xmx1g", "--out", "out")
+    command = jvmsim("tune", recording("service-jdk21-g1-384m-base"), *options)
+    assert "load-test" in command.out
