@@ -25,7 +25,7 @@ G1, SERIAL, ZGC = (f"{each}-384m-base" for each in ("cache-jdk21-g1", "bank-jdk2
 
 
 def log_of(name):
-    return (FLIGHTS if "384m" in name else PRINTED) / f"{name}.log.gz"
+    return PRINTED / f"{name}.log.gz"
 
 
 @pytest.fixture
@@ -180,7 +180,7 @@ def test_durations():
 
 @pytest.mark.skipif(not tool.find_tool(), reason="needs the JDK's jfr tool")
 def test_the_real_tool_reads_a_real_recording_and_refuses_half_of_one():
-    whole, log = FLIGHTS / f"{SERIAL}.jfr.gz", sim.inspect_log(log_of(SERIAL))
+    whole, log = FLIGHTS / f"{SERIAL}.jfr.gz", sim.inspect_log(FLIGHTS / f"{SERIAL}.log.gz")
     summary = sim.inspect_log(whole)
     assert summary.collections == pytest.approx(log.collections, abs=1)
     assert summary.allocation_mb_per_s == pytest.approx(log.allocation_mb_per_s, rel=0.1)
