@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 from sim.events import Listener
 from sim.fit.hints import LogHints
 from sim.goals import parse_limits
+from sim.inputs.scenario_file import read_scenario, with_settings
 from sim.inputs.sorting import read_inputs, summarise_inputs
 from sim.running.run import run_into
 from sim.scenario.draft import Draft
-from sim.scenario.load import read_scenario
 from sim.scenario.model import Scenario
 from sim.scenario.resolved import as_resolved
 from sim.simulation import build_runnable, simulate
@@ -47,7 +47,7 @@ def load_scenario(
 ) -> Scenario:
     """A scenario from a YAML file or a mapping of the same shape. `settings` and `flags` are `--set` and `--flags`."""
     draft = _draft_of(source)
-    resolved = build_runnable(draft, settings, flags)
+    resolved = build_runnable(with_settings(draft, settings or {}), flags=flags)
     _warn(resolved.warnings)
     return read_from(draft.files, resolved.scenario)
 

@@ -6,6 +6,8 @@ import pytest
 
 import sim
 from sim.errors import InputError
+from sim.inputs.scenario_file import read_scenario
+from sim.predicting.changes import changed_scenario
 from tests.support import jvmsim
 
 POINTS = [(0, 1), (90, 2.5), (600, 0)]
@@ -85,3 +87,9 @@ def test_a_sweep_finds_files_beside_itself():
     Path("site/sweep.yaml").write_text("scenario: shop.yaml\ngrid: {workload.demand: [traffic.csv, double.csv]}\n")
     usual, double = (row.summary.mutator_cpu_s for row in sim.run_sweep("site/sweep.yaml", jobs=1))
     assert double == pytest.approx(2 * usual, rel=0.1)
+
+
+def test_a_question_about_a_scenario_may_name_a_file_too():
+    Path("other.csv").write_text("0,1\n90,2.5\n600,0\n")
+    asked = changed_scenario(read_scenario(Path(with_file("0,3\n"))), {"workload.demand": "other.csv"}, "")
+    assert points(asked.scenario) == POINTS

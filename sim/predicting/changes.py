@@ -6,6 +6,7 @@ from typing import Any
 from sim.errors import KeyPath, split_key
 from sim.fit.fitting import Fit, evidence_of, fitted_draft
 from sim.fit.parameters import NUISANCES
+from sim.inputs.scenario_file import with_settings
 from sim.jdk.rules import Jdk
 from sim.jdk.table import JDKS
 from sim.scenario.collectors import descriptor_of, users_of
@@ -32,7 +33,7 @@ def changed_scenario(
     With the `fit` behind them, so is what only made up for the model of the logged collector. If `fitted` is a written
     scenario that was changed already, `original` is that scenario as written.
     """
-    changed, warnings = apply_changes(fitted, settings, flags)
+    changed, warnings = apply_changes(with_settings(fitted, settings), {}, flags)
     original = fitted_draft(fit) if fit else original or fitted
     collector, before, after = (
         descriptor_of(str(changed.get(_COLLECTOR)).lower()),

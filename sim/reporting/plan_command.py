@@ -12,12 +12,13 @@ from sim.fit.observe import study
 from sim.fit.runs import logged_runs
 from sim.gc.plugins import LOADED
 from sim.gclog.text import STANDARD_INPUT
+from sim.inputs.scenario_file import read_scenario
 from sim.reporting.findings.finding import Finding, Remedy
 from sim.reporting.findings.plan import Plan, plan_for
 from sim.reporting.subject import Subject
 from sim.scenario.collectors import ONLY_READ
 from sim.scenario.draft import Draft
-from sim.scenario.load import apply_changes, read_scenario, resolve_draft, scenario_data
+from sim.scenario.load import apply_changes, resolve_draft, scenario_data
 from sim.store.files import SCENARIO
 
 _FIRST_STEP = "It is a first step, not a tuned answer."

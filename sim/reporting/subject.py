@@ -17,12 +17,13 @@ from sim.gclog.reader import GcLog, read_log, summarise_log
 from sim.gclog.text import name_of
 from sim.inputs.figures import with_evidence
 from sim.inputs.jfr.recording import Recording
+from sim.inputs.scenario_file import read_scenario
 from sim.inputs.sorting import read_inputs
 from sim.leaks.live_data import LiveData, live_data_of
 from sim.reporting.quantities import span_s
 from sim.reporting.stored_prediction import StoredPrediction, read_prediction
 from sim.running.stored import read_events, read_summary
-from sim.scenario.load import read_scenario, resolve_draft
+from sim.scenario.load import resolve_draft
 from sim.scenario.resolved import ResolvedScenario
 from sim.scenario.units import MB
 from sim.store.files import EVENTS, GC_LOG, PREDICTION, SCENARIO, SUMMARY

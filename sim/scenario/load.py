@@ -1,14 +1,12 @@
 """From a draft and the user's changes to a resolved scenario, and back to YAML."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 import yaml
 
 from sim.errors import InputError, SettingError, did_you_mean, split_key
 from sim.scenario.collectors import descriptor_of
-from sim.scenario.demand_file import inline_demand
 from sim.scenario.draft import Draft
 from sim.scenario.ergonomics import Resolved, resolve
 from sim.scenario.flags import apply_flags
@@ -18,28 +16,11 @@ from sim.scenario.presets import fill_costs
 from sim.scenario.workload_presets import fill_workload
 
 
-def read_scenario(path: Path) -> Draft:
-    try:
-        draft = Draft.read(path)
-    except InputError as error:
-        if isinstance(error.__cause__, IsADirectoryError):
-            raise InputError(f"{path}: is a folder; expected a YAML file, such as a run's scenario.yaml") from error
-        if not isinstance(error.__cause__, OSError) and ".log" in path.suffixes and path.suffix != ".yaml":
-            raise InputError(f"{path}: expected a scenario's YAML file; for a GC log, use 'jvmsim predict'") from error
-        raise
-    if "grid" in draft.data or ("scenario" in draft.data and "duration" not in draft.data):
-        raise InputError(f"{path}: this is a sweep, not a scenario; use 'jvmsim sweep'")
-    draft.set_default(("name",), path.stem)
-    inline_demand(draft, path.parent)
-    return draft
-
-
 def apply_changes(draft: Draft, settings: Mapping[str, object], flags: str) -> tuple[Draft, list[str]]:
     """A copy of the draft with `settings` (by dotted key), then JVM `flags`, applied; and any warnings."""
     changed = draft.copy()
     for key, value in settings.items():
         changed.set(split_key(key), value, "--set")
-    inline_demand(changed, Path())
     return changed, apply_flags(changed, flags)
 
 

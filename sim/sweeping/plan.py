@@ -13,10 +13,11 @@ from pydantic import TypeAdapter
 from sim.errors import InputError, KeyPath, SettingError, join_key
 from sim.gc.plugins import load_plugin
 from sim.gc.registry import collector_type
-from sim.scenario.demand_file import inline_demand
+from sim.inputs.demand_file import inline_demand
+from sim.inputs.scenario_file import read_scenario
 from sim.scenario.draft import Draft
 from sim.scenario.limits import MAX_RUNS
-from sim.scenario.load import read_scenario, resolve_draft
+from sim.scenario.load import resolve_draft
 from sim.scenario.model import Scenario
 from sim.simulation import build_runnable
 from sim.store import reporting_os_errors

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from sim.errors import InputError, KeyPath, join_key, split_key
 from sim.fit.evidence import Evidence
 from sim.fit.fitting import Fit, evidence_of, fitted_draft
+from sim.inputs.scenario_file import with_settings
 from sim.jdk.table import JDKS
 from sim.predicting.busiest import busiest_window
 from sim.predicting.changes import changed_scenario
@@ -238,7 +239,7 @@ def pose(source: Fit | Draft, goal: Goal, space: Space, settings: Mapping[str, o
     """Whatever `settings` and `flags` name is taken out of the search."""
     fit, original = (source, fitted_draft(source)) if isinstance(source, Fit) else (None, source)
     resolved = changed_scenario(original, settings, flags, fit)
-    scenario, draft = resolved.scenario, apply_changes(original, settings, flags)[0]
+    scenario, draft = resolved.scenario, apply_changes(with_settings(original, settings), {}, flags)[0]
     goal.check_against(scenario.workload.mode)
     pinned = {
         join_key(path)
@@ -246,7 +247,7 @@ def pose(source: Fit | Draft, goal: Goal, space: Space, settings: Mapping[str, o
         if origin != original.origins.get(path) and draft.get(path) is not None
     }
     given = draft.copy()
-    todays = apply_changes(original, {key: value for key, value in settings.items() if _describes_the_program(key)}, "")
+    todays = with_settings(original, {key: value for key, value in settings.items() if _describes_the_program(key)})
     if "platform.memory_limit" in pinned and not goal.maximise:
         advice = "tune chooses the memory; bound it with --max-memory"
         raise InputError(draft.describe(("platform", "memory_limit"), advice))
@@ -274,7 +275,7 @@ def pose(source: Fit | Draft, goal: Goal, space: Space, settings: Mapping[str, o
         platform = scenario.platform.model_copy(update={"cpus": active_cpus(scenario.platform)})
         scenario = scenario.model_copy(update={"platform": platform})
     demand = demand_of(scenario, goal.headroom)
-    drafts = (original, draft, given, todays[0])
+    drafts = (original, draft, given, todays)
     problem = Problem(goal, space, fit, scenario, warnings, demand, *drafts, frozenset(pinned), unmodelled_words(flags))
     if not goal.maximise and problem.heaps_bytes[0] < problem.least_heap_bytes:
         least = f"{math.ceil(problem.least_heap_bytes / MB)}m"

@@ -23,17 +23,17 @@ def command(
 ) -> None:
     """Show one method after each of C2's passes."""
     from sim.cli.console import warn
+    from sim.inputs.scenario_file import read_scenario, with_settings
     from sim.jit.ir.pipeline import Pass
     from sim.scenario.draft import parse_assignments
-    from sim.scenario.load import read_scenario
     from sim.simulation import build_runnable
 
     passes = get_args(Pass)
     for name in after or []:
         if name not in passes:
             raise InputError(f"--after: expected {', '.join(passes)}, got '{name}'{did_you_mean(name, passes)}")
-    draft = read_scenario(scenario)
-    resolved = build_runnable(draft, parse_assignments(set_ or []) | {"jit.model": "ir"}, " ".join(flags or []))
+    draft = with_settings(read_scenario(scenario), parse_assignments(set_ or []))
+    resolved = build_runnable(draft, {"jit.model": "ir"}, " ".join(flags or []))
     warn(resolved.warnings)
     if resolved.scenario.jit.top_tier < 4:
         warn(["this is what C2 would do; under these settings a run never uses it"])

@@ -33,10 +33,10 @@ def command(
     """Simulate one scenario."""
     from sim.cli.console import show, tell, warn
     from sim.goals import GoalCheck, refuse_unmeasurable
+    from sim.inputs.scenario_file import read_scenario, with_settings
     from sim.reporting.goal_screen import failure, goal_screen
     from sim.reporting.terminal import run_screen
     from sim.scenario.draft import parse_assignments
-    from sim.scenario.load import read_scenario
     from sim.simulation import build_runnable
     from sim.store import claim_folder
     from sim.store.files import RUN_FILES
@@ -46,7 +46,7 @@ def command(
         from sim.fit.live_classes import take_classes
 
         warn(take_classes(draft, classes))
-    resolved = build_runnable(draft, parse_assignments(set_ or []), " ".join(flags or []))
+    resolved = build_runnable(with_settings(draft, parse_assignments(set_ or [])), flags=" ".join(flags or []))
     refuse_unmeasurable(limits, resolved.scenario.workload.mode)
     warn(resolved.warnings)
     with claim_folder(out, resolved.scenario.name, RUN_FILES, draft.files, force) as folder:

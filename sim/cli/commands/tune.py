@@ -105,7 +105,7 @@ def command(
 
 def _source(paths: list[Path], hints: "LogHints") -> "Fit | Draft":
     from sim.fit.hints import LogHints
-    from sim.scenario.load import read_scenario
+    from sim.inputs.scenario_file import read_scenario
 
     scenario = next((path for path in paths if path.suffix.lower() in (".yaml", ".yml")), None)
     if scenario is None:
