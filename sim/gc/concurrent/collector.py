@@ -11,10 +11,10 @@ from sim.events import Pause, Uncommitted
 from sim.gc.collector import Collector, Vm
 from sim.gc.concurrent.commitment import Commitment
 from sim.gc.concurrent.history import AllocationHistory
+from sim.gc.concurrent.stride import Stride
 from sim.heap.interface import Allowance, RelocatingHeap
 from sim.machine.safepoint import Result, Steps
 
-_FEWEST_LOOKS, _MOST_LOOKS = 8, 256  # per heap's worth of allocation
 _UNCOMMIT_CHECKS_PER_DELAY, _LEAST_UNCOMMIT_PERIOD_S = 10, 0.1  # assumed: memory goes back up to a tenth late
 
 
@@ -42,7 +42,7 @@ class ConcurrentCollector(Collector):
         self.pending_bytes: dict[object, float] = {}
         """Regions that the heap has already emptied, and that their cycle's workers have yet to get through."""
         self._commitment = Commitment(vm.env.now, vm.scenario.heap.initial_bytes, vm.scenario.heap.min_bytes)
-        self._look_at_bytes = math.inf
+        self._stride, self._look_at_bytes = Stride(self.soft_max_bytes), math.inf
         self._look = vm.env.event()
         self._freed = vm.env.event()
         vm.env.process(self._poll(poll_s))
@@ -118,6 +118,11 @@ class ConcurrentCollector(Collector):
         self.vm.interrupt_mutators()
         self.history.add(self.vm.env.now, self.heap.allocated_bytes)
 
+    def note_load(self, bytes_per_s: float) -> None:
+        if self._stride.counts_on_rate:
+            self.look_soon()
+        self._stride.forget()
+
     def look_soon(self) -> None:
         self._look_at_bytes = math.inf
         if not self._look.triggered:
@@ -137,11 +142,7 @@ class ConcurrentCollector(Collector):
             self.catch_up()
             self._look = env.event()
             look = self.consider()
-            # Half the slack, since the rate that it was worked out from may rise meanwhile.
-            step_bytes = min(
-                max(look.slack_bytes / 2, self.soft_max_bytes / _MOST_LOOKS), self.soft_max_bytes / _FEWEST_LOOKS
-            )
-            self._look_at_bytes = self.heap.allocated_bytes + step_bytes if look.slack_bytes < math.inf else math.inf
+            self._look_at_bytes = self._stride.next_look_at_bytes(self.heap.allocated_bytes, look.slack_bytes)
             yield self._look | env.timeout(max(look.slack_s, poll_s)) if look.slack_s < math.inf else self._look
             yield env.timeout(self.seconds_until_poll(poll_s))
 

@@ -23,9 +23,16 @@ _HANDSHAKES = 2  # assumed
 
 
 class Cycle:
-    def __init__(self, collector: Zgc, gc_id: int, generation: Generation | None, workers: Callable[[], int]) -> None:
+    def __init__(
+        self,
+        collector: Zgc,
+        gc_id: int,
+        generation: Generation | None,
+        workers: Callable[[], int],
+        adjust_workers: Callable[[], None] = lambda: None,
+    ) -> None:
         self._collector, self._vm, self._gc_id = collector, collector.vm, gc_id
-        self._generation = generation
+        self._generation, self._adjust_workers = generation, adjust_workers
         thread = {None: "ZDriver", "young": "ZWorkerYoung", "old": "ZWorkerOld"}[generation]
         self.phases = ConcurrentPhases(self._vm, gc_id, thread, workers, generation)
         self.began_s = self._vm.env.now
@@ -62,6 +69,7 @@ class Cycle:
         part = Phase("Mark", mark_s / _STEPS, traced=self._live.step(1 / _STEPS))
         with self.phases.named("Concurrent Mark"):
             for step in range(1, _STEPS + 1):
+                self._adjust_workers()
                 yield from self.phases.work(part)
                 self._collector.heap.progress("young marking" if young else "old marking", step / _STEPS)
         yield from self._pause("Mark End", self._sample)
@@ -138,6 +146,7 @@ class Cycle:
         with self.phases.named("Concurrent Relocate"):
             for part in np.array_split(weights, _STEPS) if any(map(len, self._selected.values())) else ():
                 share = float(part.sum() / total_weight)
+                self._adjust_workers()
                 yield from self.phases.work(Phase("Relocate", share * total_s, moved_bytes=share * copied.size_bytes))
                 done_share += share
                 collector.heap.progress("copying", done_share)

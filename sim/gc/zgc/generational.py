@@ -133,13 +133,12 @@ class GenerationalZgc(Zgc):
     def _collect_young(self, gc_id: int, purpose: Purpose | None = None, starts_old: bool = False) -> Steps[None]:
         director, heap, vm = self._director, self.heap, self.vm
 
-        def workers() -> int:
+        def adjust_workers() -> None:
             if not self.is_stalling:
                 director.adjust_workers(self._old_running)
-            return director.workers.young
 
         vm.emit(GenerationStarted(time_s=vm.env.now, gc_id=gc_id, generation="young", purpose=purpose))
-        cycle = Cycle(self, gc_id, "young", workers)
+        cycle = Cycle(self, gc_id, "young", lambda: director.workers.young, adjust_workers)
         marking = yield from cycle.start_marking(
             partial(self._begin_marking, starts_old), "Major" if starts_old else None
         )

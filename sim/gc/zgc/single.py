@@ -71,6 +71,7 @@ class SingleGenerationZgc(Zgc):
 
     def note_load(self, bytes_per_s: float) -> None:
         """While a change of rate passes through the samples, their spread can fire the rule. So no poll is skipped."""
+        super().note_load(bytes_per_s)
         low, high = sorted((bytes_per_s, self._load_bytes_per_s))
         if high > _NOTABLE_RATE_CHANGE * low:
             self._load_bytes_per_s, self._steady_from_s = bytes_per_s, self.vm.env.now + RATE_MEMORY_S
