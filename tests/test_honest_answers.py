@@ -162,8 +162,8 @@ def test_the_busiest_window_has_the_peak_traffic_and_the_whole_leak():
 
 
 def test_a_long_run_is_fitted_on_its_busiest_window_and_has_ranges_around_its_own_figures(monkeypatch):
-    monkeypatch.setattr("sim.fit.replays._LONG_LOG_PAUSES", 60)
-    monkeypatch.setattr("sim.fit.replays._WINDOW_PAUSES", 40)
+    monkeypatch.setattr("sim.fit.search._LONG_LOG_PAUSES", 60)
+    monkeypatch.setattr("sim.fit.search._WINDOW_PAUSES", 40)
     monkeypatch.setattr("sim.predicting.busiest._MOST_PAUSES", 40)
     sim.run_scenario(scenario(duration="10min"), out="truth")
     prediction = sim.predict(sim.fit_log("truth/gc.log"), settings={"workload.load": 1.2}, ranges=True)
@@ -174,7 +174,7 @@ def test_a_long_run_is_fitted_on_its_busiest_window_and_has_ranges_around_its_ow
 
 def test_a_log_too_long_to_replay_twice_takes_the_flags_that_its_window_shows(monkeypatch):
     for name, pauses in (("_LONG_LOG_PAUSES", 60), ("_WINDOW_PAUSES", 40), ("_PAUSES_IN_ALL", 100)):
-        monkeypatch.setattr(f"sim.fit.replays.{name}", pauses)
+        monkeypatch.setattr(f"sim.fit.search.{name}", pauses)
     sim.run_scenario(scenario("-Xmn40m", duration="60s"), out="truth")
     fit = sim.fit_log("truth/gc.log")
     assert fit.logged.pauses > 100

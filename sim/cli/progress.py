@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-from sim.events import Event, JvmStarted, Listener
+from sim.events import Event, Listener
 from sim.reporting.quantities import span
 from sim.scenario.resolved import ResolvedScenario
 
@@ -58,27 +58,26 @@ def showing_progress(scenario: ResolvedScenario) -> Iterator[list[Listener]]:
 
 
 class _FitProgress:
-    """A listener that Rich can draw. How many replays a fit will need is not known beforehand."""
+    """Rich can draw it. How many replays a fit will need is not known beforehand."""
 
     def __init__(self) -> None:
-        self._replays, self._now_s = 0, 0.0
+        self._state: tuple[int, float | None] | None = None
 
-    def __call__(self, event: Event) -> None:
-        self._now_s = event.time_s
-        if isinstance(event, JvmStarted):
-            self._replays += 1
+    def __call__(self, done: int, now_s: float | None) -> None:
+        self._state = done, now_s
 
     def __rich__(self) -> str:
-        if not self._replays:
+        if not self._state:
             return "Reading the log"
-        return f"Fitting a scenario to the log: replay {self._replays}, at {span(self._now_s * 1e3)}"
+        done, now_s = self._state
+        return f"Fitting a scenario to the log: replay {done + 1}" + (f", at {span(now_s * 1e3)}" if now_s else "")
 
 
 @contextmanager
-def showing_replays() -> Iterator[list[Listener]]:
-    """Listeners that show how far a fit is; none unless standard error is a terminal."""
+def showing_replays() -> Iterator[_FitProgress | None]:
+    """Shows how far a fit is, if standard error is a terminal."""
     from rich.console import Console
 
     console, progress = Console(stderr=True), _FitProgress()
     with console.status(progress):
-        yield [progress] if console.is_terminal else []
+        yield progress if console.is_terminal else None

@@ -10,7 +10,7 @@ from sim.fit.measured import Measured
 from sim.fit.misfit import replay_error
 from sim.fit.monitored import monitored_rate_per_s
 from sim.fit.observe import Subject
-from sim.fit.replays import Estimate
+from sim.fit.search import Estimate
 from sim.fit.timeline import Timeline
 from sim.inputs.jfr.cycles import LEFT_GARBAGE
 from sim.leaks import Leak, SoftCache

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from sim.events import Listener
 from sim.fit.drafting import as_draft
 from sim.fit.evidence import POOR_REPLAY_ERROR, Evidence, assumptions, gather, open_questions
 from sim.fit.hints import LogHints
@@ -12,9 +11,10 @@ from sim.fit.misfit import gaps
 from sim.fit.monitored import warnings_of_series, with_monitored
 from sim.fit.observe import Subject, study
 from sim.fit.pooling import Companion, at_other_loads, companion, with_likeliest_clock
-from sim.fit.replays import Estimate, Replayed, affordable, estimate
+from sim.fit.replaying import FitProgress, Replayed, ReplayOrder, Replays
 from sim.fit.residuals import figures_of
 from sim.fit.runs import logged_runs
+from sim.fit.search import Estimate, affordable, estimate
 from sim.gclog.reader import GcLog
 from sim.scenario.draft import Draft
 from sim.scenario.load import to_yaml
@@ -22,6 +22,7 @@ from sim.scenario.resolved import ResolvedScenario
 from sim.scenario.units import MB, format_size
 from sim.simulation import build_runnable, simulate
 from sim.summary import Summary
+from sim.workers import open_workers
 
 
 @dataclass(frozen=True)
@@ -66,17 +67,18 @@ def evidence_of(fit: Fit) -> Evidence:
     return fit._evidence
 
 
-def fit_scenario(log: GcLog, hints: LogHints, listeners: Sequence[Listener] = ()) -> Fit:
+def fit_scenario(log: GcLog, hints: LogHints, jobs: int | None = 1, progress: FitProgress | None = None) -> Fit:
     """The longest run gives the settings and the schedule. Any others add what they show of the same program."""
     main, *others = (
         study(run, summary, with_recorded(with_monitored(hints, run), run)) for run, summary in logged_runs(log, hints)
     )
     replace(hints, request_rate=main.hints.request_rate).check_against(main.settings.platform.cpus)
     companions = [companion(main, affordable(other), number) for number, other in enumerate(others, 2)]
-    found = estimate(replace(main, listeners=listeners), companions)
+    with open_workers(jobs) as workers:
+        found = estimate(main, companions, Replays(workers, progress))
     witnesses = [each for each in at_other_loads(main, companions) if not each.subject.only_read]
-    draft, scenario, replayed = _finished(found, witnesses)
-    each_gap = {} if main.only_read else gaps(figures_of(main.logged), figures_of(replayed))
+    draft, scenario, replayed, figures = _finished(found, witnesses)
+    each_gap = {} if main.only_read else gaps(figures_of(main.logged), figures)
     errors = [0 if each.subject.only_read else each.replay_error(scenario) for each in companions]
     alike = [each for each, error in zip(companions, errors, strict=True) if error <= POOR_REPLAY_ERROR]
     subjects, knows_clock = [main, *(each.subject for each in alike)], any(each in alike for each in witnesses)
@@ -97,7 +99,7 @@ def fit_scenario(log: GcLog, hints: LogHints, listeners: Sequence[Listener] = ()
         return Fit(
             main.logged.summary, None, assumed, warnings, draft, evidence, simulate(build_runnable(draft).scenario)
         )
-    return Fit(main.logged.summary, replayed.summary, assumed, warnings, draft, evidence, replayed.summary)
+    return Fit(main.logged.summary, replayed, assumed, warnings, draft, evidence, replayed)
 
 
 def _moved(fitted: ResolvedScenario, successor: Draft) -> Draft:
@@ -111,16 +113,12 @@ def _moved(fitted: ResolvedScenario, successor: Draft) -> Draft:
 def _finished(found: Estimate, witnesses: Sequence[Companion]) -> Replayed:
     """With what the estimator leaves alone: the lifetimes' clock, and the memory outside the JVM's own."""
     subject, best = found.subject, found.best
-    scenario, summary = with_likeliest_clock(best.scenario, witnesses), best.observed.summary
+    scenario, summary = with_likeliest_clock(best.scenario, witnesses), best.summary
     if rss_bytes := subject.hints.rss_bytes:
         native_bytes = max(0, round(rss_bytes - ((summary.rss_peak_mb or 0) - (summary.rss_other_mb or 0)) * MB))
         workload = scenario.workload.model_copy(update={"native_memory_bytes": native_bytes})
         scenario = scenario.model_copy(update={"workload": workload})
-    if scenario is best.scenario:
-        return best
-    draft = as_draft(scenario, subject.draft, subject.settings)
-    scenario = build_runnable(draft).scenario
-    return Replayed(draft, scenario, subject.replay(scenario))
+    return best if scenario is best.scenario else ReplayOrder.of(subject, scenario).run()
 
 
 def _shared_with(

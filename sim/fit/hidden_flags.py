@@ -8,7 +8,7 @@ from statistics import fmean, median, quantiles
 from sim.errors import InputError
 from sim.events import Pause
 from sim.fit.measured import Measured
-from sim.fit.observe import Observed, Subject
+from sim.fit.observe import Subject
 from sim.scenario.load import apply_changes
 from sim.scenario.units import MB, format_duration, format_size
 from sim.simulation import build_runnable
@@ -23,12 +23,12 @@ _SUSPICIOUS = {
 _FEWEST_PAUSES = 4
 
 
-def with_guessed_flags(subject: Subject, replayed: Observed) -> Iterator[Subject]:
+def with_guessed_flags(subject: Subject, replayed: Summary) -> Iterator[Subject]:
     """The same run under each guess that the log leaves room for. A JFR recording tells all the flags."""
     if subject.only_read or Measured.of(subject.run).recording:
         return
     pauses = [each for each in subject.run.events if isinstance(each, Pause) and each.name.startswith("Young")]
-    if len(pauses) < _FEWEST_PAUSES or not _is_suspicious(subject.logged.summary, replayed.summary):
+    if len(pauses) < _FEWEST_PAUSES or not _is_suspicious(subject.logged.summary, replayed):
         return
     predicts = subject.settings.collector.traits.sizes_young_by_pause_goal
     for assumption, settings in (*_sizes(subject, pauses), *(_g1_policy(subject, pauses) if predicts else ())):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from sim.errors import InputError
-from sim.events import Event, Listener, Pause, Traced
+from sim.events import Event, Pause, Traced
 from sim.fit.clock import Clock
 from sim.fit.hints import LogHints
 from sim.fit.interference import without_delays
@@ -20,7 +20,7 @@ from sim.scenario.draft import Draft
 from sim.scenario.load import apply_changes
 from sim.scenario.resolved import ResolvedScenario
 from sim.scenario.units import format_size
-from sim.simulation import build_runnable, simulate
+from sim.simulation import build_runnable
 from sim.summary import Summary
 
 _HEAP_ROUNDING = 0.1
@@ -44,8 +44,6 @@ class Subject:
     logged: Observed
     assumptions: list[str]
     warnings: list[str]
-    listeners: Sequence[Listener] = ()
-    """They hear every replay."""
     only_read: str | None = None
     """The logged collector, if it is not simulated. `draft` and `settings` are then those of its stand-in."""
     successor: Draft | None = None
@@ -63,16 +61,10 @@ class Subject:
             for event in self.run.events
         )
 
-    def replay(self, scenario: ResolvedScenario) -> Observed:
-        events: list[Event] = []
-        summary = simulate(scenario, [events.append, *self.listeners])
-        # A log that starts in mid-run does not show how full eden was then, so neither may its replay.
-        return _observe(events[not self.run.from_launch :], summary, self.settings, self.hints)
-
     def between(self, from_s: float, to_s: float) -> "Subject":
         """Only a stretch of the run."""
         run = replace(self.run, events=[event for event in self.run.events if from_s <= event.time_s <= to_s])
-        return replace(self, run=run, logged=_observe(run.events, run.summarise(), self.settings, self.hints))
+        return replace(self, run=run, logged=observed(run.events, run.summarise(), self.settings, self.hints.threads))
 
 
 def study(run: LoggedRun, summary: Summary, hints: LogHints) -> Subject:
@@ -102,7 +94,7 @@ def _studied(run: LoggedRun, summary: Summary, hints: LogHints) -> Subject:
         raise InputError(f"{name}: names none of HotSpot's collectors; say which with --log-flags=-XX:+UseSerialGC")
     settings = build_runnable(draft).scenario
     warnings += _contradictions(run, settings, hints)
-    logged = _observe(run.events, summary, settings, hints)
+    logged = observed(run.events, summary, settings, hints.threads)
     if not logged.timeline.at_bytes:
         advice = "widen --from and --to" if hints.start or hints.end else "log with -Xlog:gc*"
         raise InputError(f"{name}: shows no allocation, or not what its collections found alive; {advice}")
@@ -127,10 +119,10 @@ def _contradictions(run: LoggedRun, settings: ResolvedScenario, hints: LogHints)
     return found
 
 
-def _observe(events: Sequence[Event], summary: Summary, settings: ResolvedScenario, hints: LogHints) -> Observed:
+def observed(events: Sequence[Event], summary: Summary, settings: ResolvedScenario, threads: int | None) -> Observed:
     cpus = settings.platform.cpus
     cycle_threads = 1 if summary.collector in ONLY_READ else settings.gc.concurrent_threads  # CMS sweeps on one
-    busy_threads = min(hints.threads or cpus, cpus) + (cycle_threads or 0)
+    busy_threads = min(threads or cpus, cpus) + (cycle_threads or 0)
     timeline = Timeline(Clock(events, cycle_loss=max(0.0, 1 - cpus / busy_threads)))
     observe = observe_cycles if settings.collector.traits.is_concurrent else observe_pauses
     observe(without_delays(events), settings, timeline)

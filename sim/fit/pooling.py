@@ -1,19 +1,18 @@
 """Further runs of the same program: they add sightings of live data, and times for work that the main run lacks."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from sim.fit.drafting import as_draft
 from sim.fit.estimator import Parameter, Residual
 from sim.fit.misfit import gaps, replay_error
 from sim.fit.observe import Subject
 from sim.fit.populations import inflation
 from sim.fit.priors import cost_parameters
+from sim.fit.replaying import ReplayOrder
 from sim.fit.residuals import figures_of, residuals_of
 from sim.fit.timeline import Sighting
 from sim.scenario.resolved import ResolvedScenario
-from sim.simulation import build_runnable
 
 _TELLING_LOAD = 1.25  # two loads further apart than this tell the clocks apart
 _LOOSER = 3  # a companion's figures count for less: it ran on another day, and only its mean load is known
@@ -28,11 +27,11 @@ class Companion:
     label: str
     """It tells this run's figures from the others'."""
 
-    def figures(self, fitted: ResolvedScenario) -> dict[str, float]:
-        return {self.label + name: value for name, value in self._replayed(fitted).items()}
+    def labelled(self, figures: Mapping[str, float]) -> dict[str, float]:
+        return {self.label + name: value for name, value in figures.items()}
 
     def replay_error(self, fitted: ResolvedScenario) -> float:
-        return replay_error(gaps(figures_of(self.subject.logged), self._replayed(fitted)))
+        return replay_error(gaps(figures_of(self.subject.logged), self.order(fitted).run().figures))
 
     def residuals(self) -> list[Residual]:
         return [
@@ -48,13 +47,13 @@ class Companion:
             if each.name not in known
         ]
 
-    def _replayed(self, fitted: ResolvedScenario) -> dict[str, float]:
+    def order(self, fitted: ResolvedScenario) -> ReplayOrder:
+        """The program and the machine of `fitted`, in this run's JVM and at its load."""
         subject, own = self.subject, self.subject.settings
         platform = own.platform.model_copy(update={"costs": fitted.platform.costs, "noise": fitted.platform.noise})
         update = {"workload": fitted.workload.model_copy(update={"load": self.load}), "platform": platform}
         duration_s = subject.logged.summary.elapsed_s if subject.hints.mode == "service" else fitted.duration_s
-        draft = as_draft(own.model_copy(update=update | {"duration_s": duration_s}), subject.draft, own)
-        return figures_of(subject.replay(build_runnable(draft).scenario))
+        return ReplayOrder.of(subject, own.model_copy(update=update | {"duration_s": duration_s}))
 
 
 def companion(main: Subject, other: Subject, number: int) -> Companion:

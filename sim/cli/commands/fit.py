@@ -34,10 +34,10 @@ def command(
     show(*fit_screen(fitted), f"The scenario is in {output}")
 
 
-def fit_logs(paths: list[Path], hints: "LogHints") -> "Fit":
+def fit_logs(paths: list[Path], hints: "LogHints", jobs: int | None = None) -> "Fit":
     from sim.cli.progress import showing_replays
     from sim.fit.fitting import fit_scenario
     from sim.inputs.sorting import read_inputs
 
-    with showing_replays() as listeners:
-        return fit_scenario(read_inputs(paths), hints, listeners)
+    with showing_replays() as progress:
+        return fit_scenario(read_inputs(paths), hints, jobs, progress)

@@ -2,23 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from itertools import islice
 
 import numpy as np
 
 from sim.events import Pause
-from sim.fit.drafting import as_draft
 from sim.fit.estimator import Estimator, Replay
 from sim.fit.first_guess import FirstGuess, first_guess
 from sim.fit.hidden_flags import with_guessed_flags
-from sim.fit.observe import Observed, Subject
+from sim.fit.observe import Subject
 from sim.fit.parameters import COSTS_OF, Factors, adjusted
 from sim.fit.pooling import Companion, pooled_sightings
 from sim.fit.priors import assumed_residuals, parameters_of, with_followers
-from sim.fit.residuals import fixed_phases_running_s, replayed_figures, residuals_of
-from sim.scenario.draft import Draft
-from sim.scenario.resolved import ResolvedScenario
-from sim.simulation import build_runnable
+from sim.fit.replaying import Replayed, ReplayOrder, Replays
+from sim.fit.residuals import fixed_phases_running_s, residuals_of
 
 MEMBERS = 9
 _MOST_REPLAYS, _PAUSES_IN_ALL = 32, 14_000  # so that a longer log gets fewer replays
@@ -26,12 +23,6 @@ _LONG_LOG_PAUSES, _WINDOW_PAUSES = 1500, 500
 _WORTH_A_GUESS, _PRICE_OF_A_GUESS = 0.85, 12  # a guessed flag must cut the cost to this share, and by so much more
 _FIRST_STEPS, _MOST_GUESSES = 3, 2
 _GRACE = 1.1  # a JVM that ran out of memory may replay for so many times as long
-
-
-class Replayed(NamedTuple):
-    draft: Draft
-    scenario: ResolvedScenario
-    observed: Observed
 
 
 @dataclass(frozen=True)
@@ -48,31 +39,38 @@ class Estimate:
 
 
 class _Search:
-    def __init__(self, subject: Subject, guess: FirstGuess, companions: Sequence[Companion]) -> None:
-        self.subject, self.guess, self.companions = subject, guess, companions
+    def __init__(self, subject: Subject, guess: FirstGuess, companions: Sequence[Companion], replays: Replays) -> None:
+        self.subject, self.guess, self.companions, self.replays = subject, guess, companions, replays
         running_s = fixed_phases_running_s(guess.scenario, guess.schedule)
         residuals, parameters = residuals_of(subject, running_s), parameters_of(subject, guess, running_s)
         residuals += assumed_residuals(subject, guess)
         for each in companions:
             residuals += each.residuals()
             parameters += each.parameters([known.name for known in parameters])
-        self.estimator = Estimator(parameters, residuals, lambda many: [self._replay(each) for each in many])
+        self.estimator = Estimator(parameters, residuals, self._replay)
 
-    def _replay(self, factors: Factors) -> Replay[Replayed]:
-        subject, logged = self.subject, self.subject.logged.summary
+    def under(self, subject: Subject) -> "_Search":
+        """A new search, for another guess at the flags."""
+        return _Search(subject, self.guess.under(subject), self.companions, self.replays)
+
+    def _replay(self, each_factors: Sequence[Factors]) -> list[Replay[Replayed]]:
+        results = iter(self.replays.run([order for factors in each_factors for order in self._orders(factors)]))
+        return [self._judged(*islice(results, 1 + len(self.companions))) for _ in each_factors]
+
+    def _orders(self, factors: Factors) -> list[ReplayOrder]:
         fitted = adjusted(self.guess.scenario, with_followers(factors))
-        if logged.outcome == "oom":
+        if self.subject.logged.summary.outcome == "oom":
             fitted = fitted.model_copy(update={"duration_s": _GRACE * fitted.duration_s})
-        draft = as_draft(fitted, subject.draft, subject.settings)
-        scenario = build_runnable(draft).scenario
-        observed = subject.replay(scenario)
-        figures = replayed_figures(observed)
-        for each in self.companions:
-            figures |= each.figures(fitted)
+        return [ReplayOrder.of(self.subject, fitted), *(each.order(fitted) for each in self.companions)]
+
+    def _judged(self, main: Replayed, *others: Replayed) -> Replay[Replayed]:
+        logged, figures = self.subject.logged.summary, dict(main.figures)
+        for each, replayed in zip(self.companions, others, strict=True):
+            figures |= each.labelled(replayed.figures)
         shortfall = 0.0
-        if observed.summary.outcome != "ok" and logged.outcome != "oom":
-            shortfall = max(0.01, 1 - (observed.summary.elapsed_s or 0) / (logged.elapsed_s or 1))
-        return Replay(Replayed(draft, scenario, observed), figures, shortfall, observed.summary.pauses or 0)
+        if main.summary.outcome != "ok" and logged.outcome != "oom":
+            shortfall = max(0.01, 1 - (main.summary.elapsed_s or 0) / (logged.elapsed_s or 1))
+        return Replay(main, figures, shortfall, main.summary.pauses or 0)
 
     def estimate(self) -> Estimate:
         best = self.estimator.best
@@ -84,22 +82,22 @@ class _Search:
         return Estimate(self.subject, self.guess, best.replay.result, is_as_logged, frozenset(best.factors), members)
 
 
-def estimate(subject: Subject, companions: Sequence[Companion]) -> Estimate:
+def estimate(subject: Subject, companions: Sequence[Companion], replays: Replays) -> Estimate:
     """Of a long log only the busiest window is replayed many times. What it teaches starts the fit of the whole."""
     guess = first_guess(subject, pooled_sightings(subject, companions))
     pauses = subject.logged.summary.pauses or 1
     if pauses <= _LONG_LOG_PAUSES:
-        search = _approached(_Search(subject, guess, companions))
+        search = _approached(_Search(subject, guess, companions, replays))
         search.estimator.refine(_MOST_REPLAYS, _PAUSES_IN_ALL)
         return search.estimate()
     window = _busiest_window(subject)
-    taught = _approached(_Search(window, first_guess(window), companions))
+    taught = _approached(_Search(window, first_guess(window), companions, replays))
     taught.estimator.refine(_MOST_REPLAYS, _PAUSES_IN_ALL / 2)
     steps = min(_PAUSES_IN_ALL // pauses, 4)
     if not steps:  # too long to try each flag on the whole
         subject = replace(taught.subject, run=subject.run, logged=subject.logged)
         guess = guess.under(subject)
-    whole = _Search(subject, guess, companions)
+    whole = _Search(subject, guess, companions, replays)
     factors = taught.estimator.best.factors
     whole.estimator.approach(0, {name: factors[name] for name in factors if not name.startswith("pace")})
     whole = _with_best_guess(whole) if steps else whole
@@ -121,8 +119,8 @@ def _approached(search: _Search) -> _Search:
 def _with_best_guess(search: _Search) -> _Search:
     """Each guess at a hidden flag gets a replay with the costs learnt so far, and the closest gets a second."""
     best, rivals = search.estimator.best, []
-    for subject in with_guessed_flags(search.subject, best.replay.result.observed):
-        rivals.append(_Search(subject, search.guess.under(subject), search.companions))
+    for subject in with_guessed_flags(search.subject, best.replay.result.summary):
+        rivals.append(search.under(subject))
         rivals[-1].estimator.approach(0, {name: factor for name, factor in best.factors.items() if _is_speed(name)})
     if not rivals:
         return search
