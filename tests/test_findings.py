@@ -12,7 +12,7 @@ from sim.reporting.findings.finding import Remedy
 from sim.reporting.findings.sizes import larger_heap
 from sim.reporting.subject import open_log, run_subject
 from tests.report_support import log_of, marking_pauses, young
-from tests.support import mostly_garbage, recording, scenario
+from tests.support import ROOT, mostly_garbage, recording, scenario
 
 CHURNING = {
     "duration": "15s",
@@ -56,7 +56,7 @@ FAULTS = [
     ("Evacuation failed", surging(110) | G1, "evacuation_failures"),
     ("A surge of live data", surging(110) | G1, "full_pauses"),
     ("The heap thrashed", surging(110) | PARALLEL, "pause_total_ms"),
-    ("A soft cache fills the heap", SOFT | G1, "full_pauses"),
+    ("A soft cache seems to fill the heap", SOFT | G1, "full_pauses"),
     ("Full collections", CHURNING | G1, "full_pauses"),
     (
         "Full collections",
@@ -213,6 +213,7 @@ def findings_of_log(*lines):
 
 
 CALM = [(10.0 * second, young()) for second in range(1, 7)]
+USING_SERIAL = "[0.0s][info][gc] Using Serial"
 
 
 @pytest.mark.parametrize("cpu", ["", "\nUser=8.00s Sys=0.00s Real=4.20s", "\nUser=0.10s Sys=0.00s Real=4.20s"])
@@ -262,6 +263,9 @@ def test_a_plain_fault_in_a_short_log_is_found(pauses, titles):
         ("[0.005s][info][gc] Using G1\n", "No collections to judge"),
         (log_of(*CALM[:2]), "Too few collections to judge"),
         (log_of(*((n, "Garbage Collection (Timer) 90M(9%)->50M(5%)") for n in range(9))), "does not tell the pauses"),
+        (log_of(*((n, "Pause Mark Start 0.010ms") for n in range(9))), "does not tell the heap"),
+        (log_of(*((n, young().replace("200M", f"{20 * n}M")) for n in range(1, 13))), "A leak is not ruled out"),
+        (log_of(*((n, young().replace("200M", f"{min(40 * n, 240)}M")) for n in range(1, 13))), "Nothing stands out"),
         (log_of(*CALM), "Nothing stands out"),
     ],
 )
@@ -270,9 +274,57 @@ def test_nothing_stands_out_only_where_a_fault_could_have(text, title):
     assert title in in_place_of_faults(open_log([Path("gc.log")])).title
 
 
+@pytest.mark.parametrize(
+    ("pause", "title"),
+    [
+        ("Young (Allocation Failure) 300M->200M(512M) 22000.000ms\nUser=0.10s Sys=0.00s Real=22.00s", "Pauses waited"),
+        ("Young (Allocation Failure) 300M->200M(512M) 22000.000ms", "Long pauses"),
+        ("Full (System.gc()) 300M->200M(512M) 22000.000ms", "The program calls"),
+        ("Full (Allocation Failure) 300M->200M(512M) 22000.000ms", "Long full"),
+    ],
+)
+def test_an_outage_is_serious_whatever_its_cause_and_can_be_found_in_the_log(pause, title):
+    calm = [(second, "Pause Young (Allocation Failure) 300M->200M(512M) 5.000ms") for second in range(1, 7)]
+    (finding,) = findings_of_log(USING_SERIAL, log_of(*calm, (8748, f"Pause {pause}"))).values()
+    assert (finding.title.startswith(title), finding.level) == (True, "serious")
+    assert "at 8,748 s (2.43 h)" in finding.evidence
+
+
+@pytest.mark.parametrize(("count", "titles"), [(1, []), (2, ["Full collections"])])
+def test_one_short_routine_full_collection_is_no_fault_however_short_the_log(count, titles):
+    fulls = [(2 + number, "Pause Full (Allocation Failure) 300M->200M(512M) 100.000ms") for number in range(count)]
+    assert list(findings_of_log(USING_SERIAL, log_of(*fulls))) == titles
+
+
+@pytest.mark.parametrize(("flag", "titles"), [("", ["Pauses miss G1's goal"]), ("-XX:MaxGCPauseMillis=800", [])])
+def test_pauses_are_held_to_the_goal_that_a_log_tells(flag, titles):
+    pauses = (f"{30 * n}.000: [GC pause (G1 Evacuation Pause) (young) 300M->200M(512M), 0.7 secs]" for n in range(1, 7))
+    assert list(findings_of_log(f"CommandLine flags: {flag} -XX:+UseG1GC", *pauses)) == titles
+
+
+@pytest.mark.parametrize(("heap", "level"), [("256M", "serious"), ("8G", "warning")])
+def test_a_leak_is_serious_only_if_its_end_can_be_foreseen_from_so_short_a_log(heap, level):
+    fulls = [(5 * n, f"Pause Full (System.gc()) 200M->{20 + 3 * n}M(256M) 10.000ms") for n in range(1, 13)]
+    findings = findings_of_log(USING_SERIAL, f"[0.0s][info][gc,init] Heap Max Capacity: {heap}", log_of(*fulls))
+    assert findings["Live data keeps growing"].level == level
+
+
+@pytest.mark.parametrize(("later", "is_leak"), [("0m", False), ("400m", True)])
+def test_a_surge_that_ends_a_run_is_not_called_a_leak(later, is_leak):
+    curve = [{"at": "0s", "size": "0m"}, {"at": "30s", "size": "240m"}, {"at": "50s", "size": later}]
+    growing = {"duration": "60s", "workload__retained": curve, "workload__system_gc_every": "2s"}
+    _, findings = examine(SMALL | G1 | growing | {"workload__allocation_rate": "100m/s"})
+    assert ("Out of memory" in findings, "Live data keeps growing" in findings) == (True, is_leak)
+
+
+def test_a_limit_that_the_heap_never_needed_is_not_raised_for_a_larger_young_generation():
+    (finding,) = diagnose(open_log([ROOT / "validation" / "field" / "logs" / "shop-jdk21-g1-1024m-base.log.gz"]))
+    assert ("-Xmn" in finding.remedy.flags, "-Xmx" in finding.remedy.flags) == (True, False)
+
+
 def test_a_full_collection_that_frees_next_to_nothing_is_a_warning():
     full = "[90.0s][info][gc] GC(0) Pause Full (Allocation Failure) 500M->480M(512M) 90.000ms"
-    header = ("[0.0s][info][gc] Using Serial", "[0.0s][info][gc,init] Heap Max Capacity: 512M")
+    header = (USING_SERIAL, "[0.0s][info][gc,init] Heap Max Capacity: 512M")
     assert list(findings_of_log(*header, full)) == ["The heap is nearly full"]
     assert findings_of_log(*header, full.replace("480M", "200M")) == {}
 

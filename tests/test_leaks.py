@@ -169,7 +169,7 @@ def test_inspect_and_report_name_a_soft_cache():
     sim.run_scenario(scenario(**program() | CLEARED_AT_LIMIT), out="run")
     assert "Soft cache" in jvmsim("inspect", "run/gc.log").out
     assert sim.inspect_log("run/gc.log").figures["soft_cache_fill_mb_per_s"] == pytest.approx(12, rel=0.25)
-    assert diagnose(open_run(Path("run")))[0].title == "A soft cache fills the heap"
+    assert diagnose(open_run(Path("run")))[0].title == "A soft cache seems to fill the heap"
 
 
 def test_a_report_gives_the_leak_first_and_says_that_a_larger_heap_only_postpones_it():

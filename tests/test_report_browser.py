@@ -279,6 +279,26 @@ def test_a_sweep_says_that_points_tie_and_calls_none_of_them_beaten(sweep):
     assert "Ties, at no lower cost" in words(chart(sweep, "p99 latency against peak memory"), ".legendtext")
 
 
+def test_a_heat_map_follows_a_dark_theme(sweep):
+    cells = """() => {
+        const image = document.querySelector('.hm image'), picture = new Image();
+        picture.src = image.href.baseVal;
+        return picture.decode().then(() => {
+            const canvas = new OffscreenCanvas(picture.width, picture.height)
+                .getContext('2d', {willReadFrequently: true});
+            canvas.drawImage(picture, 0, 0);
+            const pixel = (x, y) => canvas.getImageData(x * picture.width, y * picture.height, 1, 1).data;
+            return [0.25, 0.75].flatMap(x => [0.25, 0.75].map(y => pixel(x, y))).map(([r, g, b]) => (r + g + b) / 3);
+        });
+    }"""
+    assert min(sweep.evaluate(cells)) > 150
+    sweep.emulate_media(color_scheme="dark")
+    sweep.wait_for_function(
+        "() => getComputedStyle(document.querySelector('.heatmap-label text')).fill.match(/\\d+/) > 200"
+    )
+    assert max(sweep.evaluate(cells)) < 100
+
+
 def test_a_sweeps_values_stay_text_and_its_menu_draws_another_figure(sweep):
     assert all(marks_per_chart(sweep))
     for texts, expected in ((".xtick text", TAG), (".legendtext", f"name={TAG}"), ("td", TAG)):

@@ -77,7 +77,9 @@ def test_a_logs_command_predicts_and_that_folders_report_knows_it():
         (second, f"Pause Young (Allocation Failure) {24 + second}M->{8 + second}M(61M) 3.0ms") for second in (1, 2, 3)
     ]
     header = "[0.0s][info][gc] Using Serial\n[0.0s][info][gc,init] Heap Max Capacity: 64M\n"
-    Path("my gc.log").write_text(header + log_of(*pauses, (4, "Pause Full (Allocation Failure) 28M->9M(61M) 200.0ms")))
+    fulls = [(second, "Pause Full (Allocation Failure) 28M->9M(61M) 200.0ms") for second in (4, 5)]
+    Path("my gc.log").write_text(header + log_of(*pauses, *fulls))
+    assert 'jvmsim predict "my gc.log" --flags' in succeed("report", "my gc.log").out
     prediction = json.loads(succeed(*follow_the_plan("my gc.log"), "--no-ranges", "--json", "--out", "p").out)
     assert prediction["changes"]["heap.max"] == ["64m", "128m"]
     told = succeed("report", "p").out
@@ -89,6 +91,7 @@ def test_no_command_is_printed_that_would_be_refused():
     Path("gc.log").write_text(log_of((9, "Pause Full (G1 Compaction Pause) 500M->200M(512M) 90.000ms"), (10, young())))
     told = succeed("report", "gc.log").out
     assert ("Try -Xmx1g" in told, "jvmsim predict" in told, "fitting needs" in told) == (True, False, True)
+    assert "does not tell -Xmx, only that the heap reached 512 MB" in " ".join(told.split())
 
 
 def test_the_plan_for_a_cms_log_says_that_its_command_leaves_cms():

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from sim.events import Pause
+from sim.predicting.ranges import MODEL_ERRORS, Ranges, with_model_error
 from sim.reporting.findings.doubt import as_guesses
 from sim.reporting.findings.finding import Finding
 from sim.reporting.stored_prediction import StoredPrediction
@@ -60,6 +62,17 @@ def test_a_predicted_fault_is_never_a_fact(trust, ranges, doubts):
     assert [each.doubt for each in as_guesses([fault], prediction)] == doubts
 
 
+@pytest.mark.parametrize("kind", MODEL_ERRORS)
+@pytest.mark.parametrize(("most", "titles"), [(0, []), (3, ["Full collections"])])
+def test_a_rare_fault_is_possible_only_if_a_variant_of_the_workload_has_it(kind, most, titles):
+    calm = replace(CALM, full_pauses=0)
+    spread = Ranges({"full_pauses": (0, most), "evacuation_failures": (0, 0), "degenerated_pauses": (0, 0)}, {})
+    changes = {"gc.collector": ("serial", "g1")} if kind == "switch" else {}
+    ranges = with_model_error(spread, calm, kind, replay_error=0.3).figures
+    prediction = StoredPrediction(calm, calm, calm, 30, changes, [], [], ranges)
+    assert [each.title for each in as_guesses([], prediction)] == titles
+
+
 def test_with_no_trust_no_predicted_figure_is_shown():
     make_prediction("p", trust="none", ranges={}, outcomes={})
     longest = f"{json.loads(Path('p/summary.json').read_text())['pause_max_ms']:.0f} ms"
@@ -75,6 +88,12 @@ def test_a_predictions_own_log_and_goal_are_read_with_it_and_damage_is_named():
     assert open_log([Path("p/gc.log")]).prediction.goal.at_risk == ["stopped_max_ms"]
     Path("p/prediction.json").write_text('{"format": 1, "changes": 3}')
     assert "prediction.json: is damaged" in jvmsim("report", "p").err
+
+
+def test_a_predictions_own_log_is_read_once(monkeypatch):
+    make_prediction("p")
+    monkeypatch.setattr("sim.reporting.subject.read_log", lambda _: pytest.fail("read again"))
+    assert open_log([Path("p/gc.log")]).of(Pause)[0].phases
 
 
 def test_without_a_replay_a_prediction_is_set_against_the_log():

@@ -86,6 +86,12 @@ def test_a_lead_in_memory_that_is_noise_leaves_the_front_to_the_smaller_heap():
     assert [[each.described() for each in group] for group in front] == [["heap.max=8g"], ["heap.max=12g"], []]
 
 
+def test_a_far_slower_point_is_not_on_the_front_for_a_saving_that_is_noise():
+    slow, quick = point("1g", [100, 101], 1000), point("2g", [16, 17], 1002)
+    front = front_of(SweepData([slow, quick]).sound, "rss_peak_mb", "latency_p99_ms")
+    assert [[each.described() for each in group] for group in front] == [["heap.max=2g"], [], ["heap.max=1g"]]
+
+
 def test_a_service_that_fell_behind_is_not_on_a_front():
     make_sweep("s", set=BUSY | {"workload.busy_cores": 2}, grid={"platform.cpus": [1, 8], "gc.collector": ["g1"]})
     assert "fell behind at 1 of 2 points" in succeed("report", "s").out

@@ -1,12 +1,14 @@
-"""Stretches of a log in which the live data was far too much for the heap."""
+"""Stretches of a log in which the live data was far too much for the heap, or may have been growing."""
 
+import math
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
 from sim.leaks.floors import Floor
 
 _BLOCKED_SHARE, _LEAST_COLLECTIONS, _LEAST_S = 0.5, 4, 1
-_SURGE_SHARE_OF_HEAP = 0.25
+_SURGE_SHARE_OF_HEAP, _RISE_SHARE_OF_HEAP = 0.25, 0.1
+_LEVEL_WITHIN = 0.05
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,27 @@ class Surge:
     """The old collections before and after it."""
     peak_bytes: int
     usual_bytes: int
+
+
+@dataclass(frozen=True)
+class Rise:
+    from_bytes: int
+    to_bytes: int
+
+
+def lasting_rise(series: list[Floor], heap_bytes: float) -> Rise | None:
+    """The floor rose after the log's first quarter, and is not seen to level off. Unlike a leak, it may be garbage."""
+    if not series:
+        return None
+    start_s, quarter_s = series[0].time_s, (series[-1].time_s - series[0].time_s) / 4
+
+    def lowest_bytes(begin: int, end: float = math.inf) -> int:
+        floors = (each for each in series if begin * quarter_s <= each.time_s - start_s < end * (quarter_s or 1))
+        return min((floor.held_bytes for floor in floors), default=0)
+
+    early, third, last = lowest_bytes(1), lowest_bytes(2, 3), lowest_bytes(3)
+    is_level = math.isclose(third, last, rel_tol=_LEVEL_WITHIN)
+    return Rise(early, last) if last - early > _RISE_SHARE_OF_HEAP * heap_bytes and not is_level else None
 
 
 def longest_thrashing(series: list[Floor], heap_bytes: float) -> Thrashing | None:

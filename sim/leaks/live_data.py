@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from sim.events import Event, JvmStarted, Listener
 from sim.leaks.ending import without_death
-from sim.leaks.episodes import Surge, Thrashing, highest_surge, longest_thrashing
+from sim.leaks.episodes import Rise, Surge, Thrashing, highest_surge, lasting_rise, longest_thrashing
 from sim.leaks.floors import Floors
 from sim.leaks.leak import Leak, leak_in
 from sim.leaks.soft_cache import SoftCache, soft_cache_in
@@ -21,6 +21,7 @@ class LiveData:
     soft_cache: SoftCache | None = None
     surge: Surge | None = None
     thrashing: Thrashing | None = None
+    rise: Rise | None = None
     restarted_since_leak: bool = False
 
     @property
@@ -76,16 +77,17 @@ class LiveDataWatch:
         floors, earlier = self._floors, self._earlier
         limit_bytes = floors.heap_max_bytes or heap_max_bytes
         leak, cache = leak_in(floors, limit_bytes), soft_cache_in(floors, limit_bytes)
-        surge = thrashing = None
+        surge = thrashing = rise = None
         if heap_bytes := limit_bytes or floors.capacity_bytes:
             series = without_death(floors.series, limit_bytes)
             surge = None if cache else highest_surge(series, heap_bytes)
-            thrashing = longest_thrashing(series, heap_bytes)
+            thrashing, rise = longest_thrashing(series, heap_bytes), lasting_rise(series, heap_bytes)
         return LiveData(
             leak or earlier.leak,
             cache or earlier.soft_cache,
             surge or earlier.surge,
             thrashing or earlier.thrashing,
+            rise or earlier.rise,
             not leak and earlier.restarted_since_leak,
         )
 

@@ -1,5 +1,6 @@
 """The command that simulates a page's plan, ready to paste."""
 
+import re
 import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -15,30 +16,42 @@ from sim.gclog.text import STANDARD_INPUT
 from sim.inputs.scenario_file import read_scenario
 from sim.reporting.findings.finding import Finding, Remedy
 from sim.reporting.findings.plan import Plan, plan_for
+from sim.reporting.quantities import size
 from sim.reporting.subject import Subject
 from sim.scenario.collectors import ONLY_READ
 from sim.scenario.draft import Draft
 from sim.scenario.load import apply_changes, resolve_draft, scenario_data
+from sim.scenario.units import MB
 from sim.store.files import SCENARIO
 
 _FIRST_STEP = "It is a first step, not a tuned answer."
+_SAFE_IN_DOUBLE_QUOTES = re.compile(r"(\\?[\w ./:=+,'()-])+")
 _NOT_DERIVED = ("max", "initial", "min", "collector")
 
 
 def plan_with_command(subject: Subject, findings: Sequence[Finding]) -> Plan | None:
     if not (plan := plan_for(findings, subject.heap_bytes)):
         return None
+    note = _FIRST_STEP
+    if not subject.summary.heap_max_mb and "-Xmx" in plan.change.flags:
+        note += f" The log does not tell -Xmx, only that the heap reached {size((subject.heap_bytes or 0) / MB)}."
+        note += " If your limit was above that, set -Xms to this size, and do not lower -Xmx."
     try:
         words = _run(subject, plan.change) if subject.scenario else _predict(subject, plan.change)
     except InputError as error:
-        return replace(plan, note=f"{_FIRST_STEP} jvmsim cannot simulate it: {error}")
-    note = _FIRST_STEP
+        return replace(plan, note=f"{note} jvmsim cannot simulate it: {error}")
     if subject.prediction and subject.scenario:
         note += " This command gives no ranges; for those, make the same changes in your 'jvmsim predict'."
     if only_read := ONLY_READ.get(subject.summary.collector or ""):
         note += f" {only_read.title} is not simulated, so this command predicts a move to another collector too."
     plugins = [word for path in LOADED for word in ("--plugin", str(path))]
-    return replace(plan, command=shlex.join(["jvmsim", *words, *plugins]), note=note)
+    return replace(plan, command=" ".join(map(_quoted, ["jvmsim", *words, *plugins])), note=note)
+
+
+def _quoted(word: str) -> str:
+    """Double quotes serve in Windows's shells too."""
+    quoted = shlex.quote(word)
+    return f'"{word}"' if quoted != word and _SAFE_IN_DOUBLE_QUOTES.fullmatch(word) else quoted
 
 
 def _predict(subject: Subject, change: Remedy) -> list[str]:

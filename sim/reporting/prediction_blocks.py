@@ -58,7 +58,9 @@ def goal_cards(prediction: StoredPrediction, prefix: str = "") -> Iterator[Card]
     if goal := prediction.goal:
         title, *lines = (line.strip() for line in goal_screen(goal).plain.splitlines())
         level: Level = "good" if goal.holds and not goal.at_risk and prediction.trust == "good" else "warning"
-        yield Card(f"{prefix}As predicted, {title[0].lower()}{title[1:]}", [sentence(line) for line in lines], level)
+        yield Card(
+            f"{prefix}In the prediction, {title[0].lower()}{title[1:]}", [sentence(line) for line in lines], level
+        )
 
 
 def assumptions_card(prediction: StoredPrediction, prefix: str = "") -> Card:

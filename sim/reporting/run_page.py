@@ -16,6 +16,7 @@ from sim.reporting.summary_text import describe_jvm, describe_outcome, flaw_rows
 from sim.scenario.collectors import traits_of
 
 _ONE_RUN = "From here on the page shows the one simulated run behind the prediction. None of it was measured."
+_ONLY_PAUSES = "Only the collector's pauses are counted, not other safepoints or the time taken to reach one."
 
 
 def run_page(subject: Subject) -> Page:
@@ -77,4 +78,4 @@ def _unchecked(subject: Subject) -> str:
         untold = "a full code cache, or the CPU quota"
     if not traits_of(subject.summary.collector).is_concurrent and not any(pause.old for pause in subject.of(Pause)):
         untold = f"promotion, {untold}"
-    return f"This log cannot show {untold}."
+    return f"This log cannot show {untold}. {_ONLY_PAUSES}"

@@ -19,11 +19,14 @@ from sim.inputs.figures import with_evidence
 from sim.inputs.jfr.recording import Recording
 from sim.inputs.scenario_file import read_scenario
 from sim.inputs.sorting import read_inputs
+from sim.leaks.leak import Leak
 from sim.leaks.live_data import LiveData, live_data_of
 from sim.reporting.quantities import span_s
 from sim.reporting.stored_prediction import StoredPrediction, read_prediction
 from sim.running.stored import read_events, read_summary
+from sim.scenario.command_line import parse_options
 from sim.scenario.load import resolve_draft
+from sim.scenario.production import RetainedPoint
 from sim.scenario.resolved import ResolvedScenario
 from sim.scenario.units import MB
 from sim.store.files import EVENTS, GC_LOG, PREDICTION, SCENARIO, SUMMARY
@@ -33,6 +36,7 @@ Kind = TypeVar("Kind", bound=Event)
 
 MORE_DETAIL = "Log with -Xlog:gc*, or on JDK 8 with -XX:+PrintGCDetails."
 _BREAK_S = 1e-3  # so that no moment belongs to two JVMs
+_IN_SECONDS_S = 300  # a longer span is written in minutes or hours
 _DRAWN = (
     events.JvmStarted,
     events.Pause,
@@ -98,7 +102,15 @@ class Subject:
         return origin and origin + timedelta(seconds=time_s)
 
     def moment(self, time_s: float) -> str:
-        return f"{date:%Y-%m-%d %H:%M:%S}" if (date := self.date_at(time_s)) else span_s(time_s)
+        """Precise enough to find in the log."""
+        if date := self.date_at(time_s):
+            return f"{date:%Y-%m-%d %H:%M:%S}"
+        return span_s(time_s) if time_s < _IN_SECONDS_S else f"{time_s:,.0f} s ({span_s(time_s)})"
+
+    def logged_flag(self, name: str) -> int | None:
+        """Only JDK 8 logs its flags."""
+        options = parse_options(self.log.flags) if self.log else []
+        return next((option.number for option in reversed(options) if option.name == name), None)
 
     @property
     def period(self) -> str:
@@ -131,23 +143,23 @@ def group_by_kind(happened: Iterable[Event]) -> dict[type[Event], list[Event]]:
     return {kind: sorted(each, key=lambda event: event.time_s) for kind, each in by_kind.items()}
 
 
-def open_run(folder: Path) -> Subject:
+def open_run(folder: Path, log: GcLog | None = None) -> Subject:
+    """`log` is the run's own, if it has been read."""
     if not (folder / SUMMARY).is_file():
         raise InputError(f"{folder}: has no {SUMMARY}, so its run did not finish")
     summary, scenario = read_summary(folder / SUMMARY), resolve_draft(read_scenario(folder / SCENARIO)).scenario
     happened = list(read_events(folder / EVENTS, _DRAWN))
     if not any(isinstance(event, events.JvmExited) for event in happened):
         raise InputError(f"{folder / EVENTS}: is cut short; it does not reach the end of the run")
-    subject = run_subject(scenario, summary, sorted(_with_log(happened, folder / GC_LOG), key=lambda each: each.time_s))
+    with suppress(InputError):  # the rest can be drawn without it
+        happened = _with_log(happened, (log or read_log([folder / GC_LOG])).stretches[0])
+    subject = run_subject(scenario, summary, sorted(happened, key=lambda each: each.time_s))
     prediction = read_prediction(folder / PREDICTION, summary)
     return replace(subject, paths=[folder], prediction=prediction, warnings=prediction.warnings if prediction else [])
 
 
-def _with_log(happened: list[Event], path: Path) -> list[Event]:
+def _with_log(happened: list[Event], logged: Sequence[Event]) -> list[Event]:
     """At the usual detail, only a run's GC log has its pacing and the phases of its pauses."""
-    logged: Sequence[Event] = []
-    with suppress(InputError):  # the rest can be drawn without it
-        logged = read_log([path]).stretches[0]
     phases = {(each.gc_id, each.name): each.phases for each in logged if isinstance(each, events.Pause) and each.phases}
     if not any(isinstance(event, events.Paced) for event in happened):
         happened = happened + [event for event in logged if isinstance(event, events.Paced)]
@@ -159,22 +171,29 @@ def _with_log(happened: list[Event], path: Path) -> list[Event]:
 
 def run_subject(scenario: ResolvedScenario, summary: Summary, happened: Sequence[Event]) -> Subject:
     live_data = live_data_of([happened], scenario.heap.max_bytes)
+    if live_data.leak and _would_recede(live_data.leak, scenario.workload.retained):
+        live_data = replace(live_data, leak=None)
     return Subject(scenario.name, summary, group_by_kind(happened), scenario, live_data=live_data)
+
+
+def _would_recede(leak: Leak, curve: Sequence[RetainedPoint]) -> bool:
+    """A surge looks like a leak in a run that it ends, but the scenario tells what would have followed."""
+    if not (later := [point for point in curve if point.at_s > leak.since_s]):
+        return False
+    peak = max(later, key=lambda point: point.size_bytes)
+    return peak.size_bytes - later[-1].size_bytes > leak.bytes_per_s * (peak.at_s - leak.since_s) / 2
 
 
 def open_log(paths: Sequence[Path]) -> Subject:
     log, breaks_s, origins = read_inputs(paths), list[float](), list[datetime | None]()
+    folder, is_simulated = paths[0].parent, any(header.simulated for header in log.headers)
+    if is_simulated and list(paths) == [folder / GC_LOG] and (folder / PREDICTION).is_file():
+        return open_run(folder, log)  # only that has the trust and the ranges
     by_kind = group_by_kind(_end_to_end(log, breaks_s, origins) if log.has_times else _numbered(log))
     name = (Path(name_of(paths[0])).name or str(paths[0])) + (f" and {len(paths) - 1} more" if len(paths) > 1 else "")
     summary = with_evidence(summarise_log(log), log.attachments)
     live_data = live_data_of(log.stretches if log.has_times else [], summary.heap_max_mb and summary.heap_max_mb * MB)
-    subject = Subject(
-        name, summary, by_kind, None, log.has_times, breaks_s, log.warnings, live_data, paths, log, origins
-    )
-    folder = paths[0].parent
-    if subject.is_simulated and list(paths) == [folder / GC_LOG] and (folder / PREDICTION).is_file():
-        return open_run(folder)  # only that has the trust and the ranges
-    return subject
+    return Subject(name, summary, by_kind, None, log.has_times, breaks_s, log.warnings, live_data, paths, log, origins)
 
 
 def _end_to_end(log: GcLog, breaks_s: list[float], origins: list[datetime | None]) -> Iterator[Event]:

@@ -84,7 +84,7 @@ def _uncapitalised(name: str) -> str:
 
 class Front(NamedTuple):
     best: list[Point]
-    """By rising cost. Each is clearly better than the one before."""
+    """By rising cost. Each is clearly better than the one before, and clearly dearer."""
     tied: list[Point]
     """No better and no worse than a point of the front that costs no more."""
     beaten: list[Point]
@@ -96,9 +96,12 @@ def front_of(points: Sequence[Point], cost: str, goal: str) -> Front:
     for point in pareto_front(known, lambda point: (point.mean(cost), point.mean(goal))):
         if not (best and tie(best[-1], point, goal)):
             best.append(point)
+    for point in reversed(best[:-1]):
+        if tie(point, best[best.index(point) + 1], cost):  # it is clearly worse, and cheaper only by noise
+            best.remove(point)
     front, ties = Front([], [], []), {point: [point] for point in best}
     for point in (point for point in known if point not in ties):
-        rival = next(each for each in reversed(best) if each.mean(cost) <= point.mean(cost))
+        rival = next((each for each in reversed(best) if each.mean(cost) <= point.mean(cost)), best[0])
         (ties[rival] if tie(rival, point, goal) else front.beaten).append(point)
     for rival, tied in ties.items():
         # The lead in cost may be noise too, and then the other costs decide.

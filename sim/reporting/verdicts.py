@@ -114,9 +114,9 @@ def rows_of(columns: Sequence[dict[str, Cell]]) -> list[list[str | Cell]]:
 
 def in_words(column: dict[str, Cell]) -> Iterator[str]:
     for verdict in ("worse", "better", "may be worse", "may be better"):
-        if labels := [_in_a_sentence(label) for label, cell in column.items() if cell.verdict == verdict]:
+        if labels := [_in_a_sentence(label, cell) for label, cell in column.items() if cell.verdict == verdict]:
             yield f"{verdict.capitalize()}: {', '.join(labels)}."
 
 
-def _in_a_sentence(label: str) -> str:
-    return label[0].lower() + label[1:]
+def _in_a_sentence(label: str, cell: Cell) -> str:
+    return label[0].lower() + label[1:] + f" ({cell.text})" * (label == "Outcome")

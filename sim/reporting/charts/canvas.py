@@ -27,8 +27,7 @@ BLUE, ORANGE, GREEN, RED, PURPLE, SKY, BROWN, GREY = PALETTE = (
     "#a0703c",
     "#7b8794",
 )
-INK = "#1d2733"
-"""For what is drawn on a light fill. page.js gives text and axes the colours of the theme."""
+"""page.js gives text, axes and heat maps the colours of the theme."""
 _AXIS = {"zeroline": False, "automargin": True, "title_standoff": 8}
 _STYLE = go.layout.Template(
     layout={

@@ -10,14 +10,13 @@ import numpy as np
 import plotly.graph_objects as go
 
 from sim.heap.interface import Floats
-from sim.reporting.charts.canvas import BLUE, GREY, INK, PALETTE, RED, SKY, canvas, colour, fit_scale, label
+from sim.reporting.charts.canvas import BLUE, GREY, PALETTE, RED, SKY, canvas, colour, fit_scale, label
 from sim.reporting.charts.thinning import floats, thinned
 from sim.reporting.page import Chart
 from sim.reporting.sweep_choice import front_of
 from sim.reporting.sweep_data import FIGURES, Axis, Point, SweepData
 
 _MOST_TICKS, _MOST_CELLS_A_SIDE, _RANGES_A_SIDE = 12, 16, 6
-_SHADES = ["#f4f9fd", "#c2dff3", "#f6d58c", "#ee9560"]  # all light enough for dark text
 
 
 def curves(data: SweepData, axis: Axis, figure: str, most_points: int) -> Chart:
@@ -110,9 +109,8 @@ def heat_map(data: SweepData, across: Axis, up: Axis, figure: str) -> Chart:
         text=[[f"{columns[column]}, {rows[row]}".replace("<br>", " ") for row, column in line] for line in grid],
         texttemplate="%{z:,.3~r}" if len(columns) <= 8 and len(rows) <= 10 else None,
         hovertemplate="<b>%{z:,.4~r}</b><br>%{text}<extra></extra>",
-        textfont_color=INK,
         hoverongaps=False,
-        colorscale=_SHADES,
+        autocolorscale=True,
         colorbar={"thickness": 10, "outlinewidth": 0, "exponentformat": "none"},
         xgap=2,
         ygap=2,
@@ -160,6 +158,6 @@ def front(data: SweepData, cost: str, goal: str, most_points: int) -> tuple[Char
         _add_points(plot, x[kept], [points[index] for index in kept], goal, own, **style)
     fit_scale(plot, floats(point.mean(goal) for point in (*best, *tied, *beaten)))
     title = f"{FIGURES[goal].partition(',')[0]} against {FIGURES[cost].partition(',')[0].lower().replace('cpu', 'CPU')}"
-    caption = "Each point on the front is better than the cheaper ones by more than noise."
+    caption = "Each point on the front is better than the cheaper ones, and dearer, by more than noise."
     caption += " Points that fell behind their traffic are left out." * any(not point.kept_up for point in data.sound)
     return Chart(title, plot, caption), best

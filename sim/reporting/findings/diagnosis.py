@@ -4,8 +4,9 @@ from sim.reporting.findings import cycles, heap, live_data, long_pauses, pauses,
 from sim.reporting.findings.doubt import as_guesses
 from sim.reporting.findings.finding import Finding, counted
 from sim.reporting.findings.promotion import premature_promotion
-from sim.reporting.quantities import percent, span, span_s
+from sim.reporting.quantities import percent, size, span, span_s
 from sim.reporting.subject import MORE_DETAIL, Subject
+from sim.scenario.units import MB
 
 _ENOUGH_COLLECTIONS = 5
 _OF_RUNS = (
@@ -61,13 +62,23 @@ def in_place_of_faults(subject: Subject) -> Finding:
         evidence = f"Its {counted(summary.collections, 'cycle')} show no fault, but a long pause would not show."
         return Finding("note", "This log does not tell the pauses", f"{evidence} {MORE_DETAIL}")
     evidence = f"In {counted(summary.collections, 'collection')}, the longest pause took {span(summary.pause_max_ms)}"
+    if summary.collections < _ENOUGH_COLLECTIONS:
+        return Finding("note", "Too few collections to judge", f"{evidence}.")
     evidence += (
         "." if summary.paused_percent is None else f", and all took {percent(summary.paused_percent)} of the time."
     )
-    if summary.collections < _ENOUGH_COLLECTIONS or (summary.paused_percent or 0) > pauses.COSTLY_PERCENT:
+    if (summary.paused_percent or 0) > pauses.COSTLY_PERCENT:
         return Finding("note", "Too few collections to judge", evidence)
     if not subject.has_times:
         return Finding("note", "This log has no times", f"{evidence} Their share of the time would not show.")
     if subject.prediction:
         return Finding("note", "No fault is predicted", f"As simulated: {evidence}")
+    if not subject.scenario and not summary.heap_peak_mb:
+        return Finding(
+            "note", "This log does not tell the heap", f"{evidence} A full one would not show. {MORE_DETAIL}"
+        )
+    if not subject.scenario and (rise := subject.live_data.rise):
+        evidence += f" But the least that collections leave rose from {size(rise.from_bytes / MB)} to "
+        evidence += f"{size(rise.to_bytes / MB)}. That may be old garbage, a cache or a leak; a longer log would tell."
+        return Finding("note", "A leak is not ruled out", evidence)
     return Finding("good", "Nothing stands out", evidence)

@@ -1,8 +1,10 @@
 """The findings of a predicted run are guesses. Its ranges say how good."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from sim.predicting.ranges import MODEL_ERRORS, widened
 from sim.reporting.findings.finding import Finding
 from sim.reporting.goal_screen import ENDINGS
 from sim.reporting.quantities import percent, span, span_s
@@ -11,7 +13,6 @@ from sim.reporting.summary_text import fell_behind
 from sim.scenario.collectors import traits_of
 
 _LIKELY_SHARE = 0.8
-_RARE_IN_ANY_RANGE = 1  # the model's own error puts one rare event at the top of a range that no variant had
 _NOUNS = {
     "full_pauses": "full collections",
     "evacuation_failures": "evacuation failures",
@@ -63,11 +64,12 @@ def _within_range(prediction: StoredPrediction, shown: set[str]) -> Iterator[Fin
             yield Finding("serious", f"The JVM {ENDINGS.get(outcome, outcome)}", evidence, doubt="possible")
     if not (ends := prediction.ends):
         return
-    top, is_routine = ends[1], traits_of(prediction.predicted.collector).has_contiguous_spaces
+    top, traits = ends[1], traits_of(prediction.predicted.collector)
+    in_any_range = _rare_in_any_range(prediction)
     reached = {
-        "full_pauses": ("Full collections", top.full_pauses > _RARE_IN_ANY_RANGE and not is_routine),
-        "evacuation_failures": ("Evacuation fails", top.evacuation_failures > _RARE_IN_ANY_RANGE),
-        "degenerated_pauses": ("Cycles degenerate", top.degenerated_pauses > _RARE_IN_ANY_RANGE),
+        "full_pauses": ("Full collections", top.full_pauses > in_any_range and not traits.has_contiguous_spaces),
+        "evacuation_failures": ("Evacuation fails", top.evacuation_failures > in_any_range),
+        "degenerated_pauses": ("Cycles degenerate", top.degenerated_pauses > in_any_range and traits.paces),
         "stall_ms": ("Allocation stalls", top.stall_ms > 0),
         "behind_s": ("The service falls behind", top.outcome == "ok" and fell_behind(top)),
     }
@@ -75,3 +77,11 @@ def _within_range(prediction: StoredPrediction, shown: set[str]) -> Iterator[Fin
         if is_reached and figure not in shown and (figure == "behind_s" or not getattr(prediction.predicted, figure)):
             evidence = f"The predicted run escapes this. {_range(prediction, figure)}"
             yield Finding("warning", title, evidence, doubt="possible")
+
+
+def _rare_in_any_range(prediction: StoredPrediction) -> int:
+    """The model's own error puts so many rare events at the top of a range, though no variant had any."""
+    kinds = ["switch"] if "gc.collector" in prediction.changes else MODEL_ERRORS
+    of_model = max(errors["rare"] for kind, errors in MODEL_ERRORS.items() if kind in kinds)
+    error = math.hypot(of_model, math.log1p((prediction.replay_error_percent or 0) / 100))
+    return max(1, round(widened(0, (0, 0), error, "rare")[1]))

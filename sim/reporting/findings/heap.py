@@ -4,7 +4,16 @@ from collections.abc import Iterator
 
 from sim.events import MODE_FAILURE, UPGRADED, JvmStarted, Pause, Stall, Traced
 from sim.reporting.findings.finding import Finding, Remedy, counted, round_size
-from sim.reporting.findings.pauses import ASKED_FOR, EXPLICIT, LONG_PAUSE_MS, is_starved, lengths, percent_of_time
+from sim.reporting.findings.pauses import (
+    ASKED_FOR,
+    EXPLICIT,
+    LONG_PAUSE_MS,
+    is_starved,
+    lengths,
+    level_of,
+    moment_of,
+    percent_of_time,
+)
 from sim.reporting.findings.sizes import larger_heap
 from sim.reporting.quantities import size, span
 from sim.reporting.subject import Subject
@@ -42,21 +51,23 @@ def full_collections(subject: Subject) -> Iterator[Finding]:
         if failures := sum(pause.cause == MODE_FAILURE for pause in forced):
             evidence += f", {failures:,} of them in a concurrent mode failure"
         evidence += f". {lengths(subject, forced)}"
-        if not is_routine or percent > _COSTLY_FULL_PERCENT:
+        is_long = max(own_ms) > LONG_PAUSE_MS
+        # The share of a single one depends on where the log was cut.
+        if not is_routine or (percent > _COSTLY_FULL_PERCENT and (len(forced) > 1 or is_long)):
             reason = (
                 "The old generation then fills less often." if is_routine else "Concurrent cycles then end in time."
             )
             yield Finding(
-                "warning" if is_routine else "serious",
+                level_of(forced) if is_routine else "serious",
                 "Full collections",
                 evidence,
                 larger_heap(subject, reason),
                 figure="full_pauses",
             )
-        elif max(own_ms) > LONG_PAUSE_MS:
+        elif is_long:
             remedy = Remedy("G1 cleans the old generation in short steps.", "-XX:+UseG1GC")
             yield Finding(
-                "warning", "Long full collections", evidence, remedy, figure="pause_max_ms", above=LONG_PAUSE_MS
+                level_of(forced), "Long full collections", evidence, remedy, figure="pause_max_ms", above=LONG_PAUSE_MS
             )
     if called := [pause for pause in fulls if (pause.cause or "").startswith(EXPLICIT)]:
         evidence = f"Its calls caused {counted(len(called), 'full collection')}. {lengths(subject, called)}"
@@ -65,7 +76,7 @@ def full_collections(subject: Subject) -> Iterator[Finding]:
             if is_routine
             else Remedy("The calls then start a concurrent cycle.", "-XX:+ExplicitGCInvokesConcurrent")
         )
-        yield Finding("warning", "The program calls System.gc()", evidence, remedy)
+        yield Finding(level_of(called), "The program calls System.gc()", evidence, remedy)
 
 
 def metaspace_collections(subject: Subject) -> Iterator[Finding]:
@@ -77,7 +88,7 @@ def metaspace_collections(subject: Subject) -> Iterator[Finding]:
         )
         flag = f"-XX:MetaspaceSize={round_size(max(2 * peak_bytes, 256 * MB))}"
         yield Finding(
-            "warning",
+            level_of(caused),
             "Loading classes caused collections",
             evidence,
             Remedy("The first such collection then comes later.", flag),
@@ -90,9 +101,10 @@ def stalls(subject: Subject) -> Iterator[Finding]:
         larger_heap(subject, "The application lives on the free heap while a cycle runs."),
     )
     if stalled := subject.of(Stall):
-        longest = span(max(stall.duration_s for stall in stalled) * 1e3)
+        longest = max(stalled, key=lambda stall: stall.duration_s)
         evidence = f"The heap filled before ZGC could free any. {counted(len(stalled), 'wait')} for memory held the "
-        evidence += f"application up for {span(summary.stall_ms)}; the longest took {longest}."
+        evidence += f"application up for {span(summary.stall_ms)}; the longest took {span(longest.duration_s * 1e3)}"
+        evidence += f"{moment_of(subject, longest)}."
         yield Finding("serious", "Allocation stalled", evidence, remedy, figure="stall_ms")
     pauses = subject.of(Pause)
     if degenerated := [pause for pause in pauses if pause.name.startswith("Degenerated") or pause.cause == UPGRADED]:

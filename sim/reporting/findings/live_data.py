@@ -13,6 +13,7 @@ from sim.scenario.collectors import traits_of
 from sim.scenario.units import MB
 
 _URGENT_S = 24 * 3600
+_FORESEEABLE_LOGS = 50  # assumed: a trend says little of what lies so many times the log's length ahead
 _HEAP_ERRORS = ("Java heap space", "GC overhead")
 _CLASS_ERRORS = ("Metaspace", "Compressed class space")
 
@@ -27,7 +28,8 @@ def leak(subject: Subject) -> Iterator[Finding]:
             f": twice the heap only postpones the end, by about {duration(subject.heap_bytes / found.bytes_per_s)}"
         )
     remedy = Remedy(f"{reason}. Compare two class histograms (jmap -histo:live) to see what grows.")
-    is_urgent = subject.live_data.thrashing or (found.time_left_s is not None and found.time_left_s < _URGENT_S)
+    soon_s = min(_URGENT_S, _FORESEEABLE_LOGS * (subject.summary.elapsed_s or 0))
+    is_urgent = subject.live_data.thrashing or (found.time_left_s is not None and found.time_left_s < soon_s)
     yield Finding("serious" if is_urgent else "warning", "Live data keeps growing", evidence, remedy, is_cause=True)
 
 
@@ -35,7 +37,7 @@ def soft_cache(subject: Subject) -> Iterator[Finding]:
     if cache := subject.live_data.soft_cache:
         level: Level = "serious" if _troubles_s(subject) else "note"
         evidence = f"{cache.description} Such a cache is no leak, and fills a larger heap too."
-        yield Finding(level, "A soft cache fills the heap", evidence, earlier_clearing(subject), is_cause=True)
+        yield Finding(level, "A soft cache seems to fill the heap", evidence, earlier_clearing(subject), is_cause=True)
 
 
 def surge(subject: Subject) -> Iterator[Finding]:

@@ -11,6 +11,7 @@ from sim.reporting.findings.pauses import (
     is_own_young,
     is_starved,
     lengths,
+    level_of,
     tells_of_starving,
 )
 from sim.reporting.quantities import span_s
@@ -18,13 +19,11 @@ from sim.reporting.subject import Subject
 from sim.scenario.collectors import traits_of
 
 _LONG_CONCURRENT_MS = 100  # such a collector aims at a few milliseconds at most
-_GRAVE_MS = 10_000
 _FAR_OVER_GOAL, _OFTEN, _LEAST_MISSES = 2, 0.1, 3
 
 
-def _level(pauses: list[Pause]) -> Level:
-    longest_ms = 1e3 * max(pause.duration_s for pause in pauses)
-    return "serious" if longest_ms > _GRAVE_MS else "warning" if longest_ms > LONG_PAUSE_MS else "note"
+def _has_long(pauses: list[Pause]) -> bool:
+    return any(1e3 * pause.duration_s > LONG_PAUSE_MS for pause in pauses)
 
 
 def _is_of_a_tool(pause: Pause) -> bool:
@@ -41,7 +40,8 @@ def of_tools(subject: Subject) -> Iterator[Finding]:
         remedy = Remedy(
             "No heap size cures this. Find what calls jmap or jcmd, and take the JVM out of service before it does."
         )
-        yield Finding(_level(caused), "A tool stopped the application", evidence, remedy, is_cause=True)
+        level: Level = level_of(caused) if _has_long(caused) else "note"
+        yield Finding(level, "A tool stopped the application", evidence, remedy, is_cause=True)
 
 
 def of_other_kinds(subject: Subject) -> Iterator[Finding]:
@@ -52,10 +52,9 @@ def of_other_kinds(subject: Subject) -> Iterator[Finding]:
         return
     longest = max(long, key=lambda pause: pause.duration_s)
     evidence = f"{counted(len(long), 'pause')} took over {span_s(least_ms / 1e3)}. {lengths(subject, long)}"
-    level: Level = "serious" if _level(long) == "serious" else "warning"
     title = f"A long {longest.name} pause" if len(long) == 1 else f"Long pauses, such as {longest.name}"
     remedy = Remedy(_where_to_look(longest))
-    yield Finding(level, title, evidence, remedy, figure="pause_max_ms", above=least_ms)
+    yield Finding(level_of(long), title, evidence, remedy, figure="pause_max_ms", above=least_ms)
 
 
 def _is_told_of(subject: Subject, pause: Pause) -> bool:
@@ -83,8 +82,8 @@ def over_the_goal(subject: Subject) -> Iterator[Finding]:
         return
     young = list(filter(is_own_young, subject.of(Pause)))
     missed = [pause for pause in young if pause.duration_s > _FAR_OVER_GOAL * goal_s]
-    if len(missed) >= max(_LEAST_MISSES, _OFTEN * len(young)) and _level(missed) == "note":
-        whose = "its" if subject.scenario else "the default"
+    if len(missed) >= max(_LEAST_MISSES, _OFTEN * len(young)) and not _has_long(missed):
+        whose = "its" if subject.scenario or subject.logged_flag("MaxGCPauseMillis") else "the default"
         evidence = f"{len(missed):,} of {len(young):,} young pauses took over twice {whose} goal of {span_s(goal_s)}. "
         remedy = Remedy("G1 shrinks eden to meet its goal, unless -Xmn, NewSize or G1NewSizePercent forbid it.")
         figure, above = "pause_max_ms", 1e3 * _FAR_OVER_GOAL * goal_s

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from statistics import median
 
-from sim.events import Pause
+from sim.events import Pause, Stall
 from sim.jdk.table import JDKS, nearest_jdk
-from sim.reporting.findings.finding import Finding, Remedy, counted
+from sim.reporting.findings.finding import Finding, Level, Remedy, counted
 from sim.reporting.findings.sizes import larger_heap, multiple_of_heap, with_flags
 from sim.reporting.quantities import span
 from sim.reporting.subject import Subject
@@ -19,15 +19,24 @@ BY_TOOLS = ("Heap Dump", "Heap Inspection", "Diagnostic Command", "JvmtiEnv")
 ASKED_FOR = (EXPLICIT, *BY_TOOLS)
 """How the causes begin that say nothing of the heap's size."""
 _HOLDING = ("Heap Dump", "Heap Inspection")
-LONG_PAUSE_MS = 1000
-COSTLY_PERCENT, _MANY_PAUSES = 10, 10
+LONG_PAUSE_MS, _GRAVE_PAUSE_MS = 1000, 10_000
+COSTLY_PERCENT, _GRAVE_PERCENT, _MANY_PAUSES = 10, 25, 10
 _MOSTLY_PROMOTED = 0.8
-_DEFAULT_GOAL_S = 0.2
+_DEFAULT_GOAL_MS = 200
+
+
+def level_of(pauses: Sequence[Pause]) -> Level:
+    """A long enough pause is an outage, whatever its cause."""
+    return "serious" if 1e3 * max(pause.duration_s for pause in pauses) > _GRAVE_PAUSE_MS else "warning"
+
+
+def moment_of(subject: Subject, event: Pause | Stall) -> str:
+    return f", at {subject.moment(event.time_s)}" if subject.has_times else ""
 
 
 def lengths(subject: Subject, pauses: Sequence[Pause]) -> str:
     longest = max(pauses, key=lambda each: each.duration_s)
-    when = f", at {subject.moment(longest.time_s)}" if subject.has_times else ""
+    when = moment_of(subject, longest)
     if len(pauses) == 1:
         return f"It took {span(longest.duration_s * 1e3)}{when}."
     total = span(sum(each.duration_s for each in pauses) * 1e3)
@@ -47,7 +56,7 @@ def costly_pauses(subject: Subject) -> Iterator[Finding]:
     if is_habit and (percent := percent_of_time(subject, own_ms)) > COSTLY_PERCENT:
         evidence = f"{counted(len(own), 'pause')} stopped the application for {percent:.0f}% of the time."
         yield Finding(
-            "warning",
+            "serious" if percent > _GRAVE_PERCENT else "warning",
             "Pauses take much of the time",
             evidence,
             less_paused(subject),
@@ -62,7 +71,7 @@ def costly_pauses(subject: Subject) -> Iterator[Finding]:
         if subject.heap_bytes and (subject.summary.heap_after_gc_max_mb or 0) * MB > subject.heap_bytes / 4:
             remedy = with_flags(multiple_of_heap(subject, subject.heap_bytes, 2, zgc.reason), zgc.flags)
             remedy = replace(remedy, settings={**remedy.settings, **zgc.settings})
-        yield Finding("warning", "Long pauses", evidence, remedy, figure="pause_max_ms", above=LONG_PAUSE_MS)
+        yield Finding(level_of(long), "Long pauses", evidence, remedy, figure="pause_max_ms", above=LONG_PAUSE_MS)
 
 
 def _zgc_on(version: int | None) -> Remedy:
@@ -101,7 +110,9 @@ def less_paused(subject: Subject) -> Remedy:
 
 
 def goal_of(subject: Subject) -> float | None:
-    return subject.scenario.gc.pause_goal_s if subject.scenario else _DEFAULT_GOAL_S
+    if subject.scenario:
+        return subject.scenario.gc.pause_goal_s
+    return (subject.logged_flag("MaxGCPauseMillis") or _DEFAULT_GOAL_MS) / 1e3
 
 
 def is_own_young(pause: Pause) -> bool:
@@ -130,4 +141,4 @@ def starved_pauses(subject: Subject) -> Iterator[Finding]:
             "No heap size cures this. Look for a container's CPU limit, busy neighbours, swapping, or a slow disk "
             "under the log."
         )
-        yield Finding("warning", "Pauses waited for the machine", evidence, remedy, is_cause=True)
+        yield Finding(level_of(starved), "Pauses waited for the machine", evidence, remedy, is_cause=True)

@@ -5,10 +5,10 @@ from itertools import pairwise
 
 from sim.events import Pause
 from sim.reporting.findings.finding import Finding, Remedy, round_size
-from sim.reporting.findings.sizes import postponement, room_for, with_more_quota
+from sim.reporting.findings.sizes import most_committed_bytes, postponement, room_for, with_more_quota
 from sim.reporting.quantities import size
 from sim.reporting.subject import Subject
-from sim.scenario.units import MB
+from sim.scenario.units import MB, parse_size
 
 _LEAST_PAUSES = 10
 _LEAST_SHARE_OF_ALLOCATION = 0.02
@@ -41,6 +41,7 @@ def premature_promotion(subject: Subject) -> Iterator[Finding]:
     )
     survived_bytes = sum(survivor.after_bytes for _, survivor, _ in spaces)
     young_bytes = 4 * (allocated_bytes + survived_bytes) / len(spaces)
+    grown_bytes = most_committed_bytes(subject) or subject.heap_bytes
     added_bytes, reason = young_bytes, "With a larger young generation, more objects die young."
     # By Little's law, what the old generation holds of them is their rate times their life.
     if old_growth_bytes <= _SHORT_LIFE_PAUSES * promoted_bytes / len(spaces):
@@ -49,11 +50,14 @@ def premature_promotion(subject: Subject) -> Iterator[Finding]:
         tenuring = "-XX:SurvivorRatio=3 -XX:MaxTenuringThreshold=1"
         reason += " Those that live long are not copied again and again."
     else:
-        tenuring, added_bytes = "-XX:MaxTenuringThreshold=0", max(young_bytes, subject.heap_bytes)
+        tenuring, added_bytes = "-XX:MaxTenuringThreshold=0", max(young_bytes, grown_bytes)
         reason += " The rest may well live long, so they go to a larger old generation at once."
-    heap_bytes = subject.heap_bytes + added_bytes
-    flags = f"-Xms{round_size(heap_bytes)} -Xmx{round_size(heap_bytes)} -Xmn{round_size(young_bytes)} {tenuring}"
-    remedy = Remedy(reason, flags, room_for(subject, heap_bytes), postponement(subject, added_bytes))
+    heap_bytes, of_young = grown_bytes + added_bytes, f"-Xmn{round_size(young_bytes)} {tenuring}"
+    if parse_size(wanted := round_size(heap_bytes)) <= subject.heap_bytes:  # the present limit has room for it
+        remedy = Remedy(reason, f"-Xms{wanted} {of_young}")
+    else:
+        caveat = postponement(subject, parse_size(wanted) - subject.heap_bytes)
+        remedy = Remedy(reason, f"-Xms{wanted} -Xmx{wanted} {of_young}", room_for(subject, parse_size(wanted)), caveat)
     yield Finding("warning", "Objects are promoted too early", evidence, with_more_quota(subject, remedy))
 
 

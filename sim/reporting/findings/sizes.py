@@ -15,6 +15,7 @@ MEMORY_LIMIT = "platform.memory_limit"
 LIMIT_PER_HEAP = 1.2
 _BACK_TO_BACK, _MOSTLY_PACED = 0.9, 0.5
 _COLLECTIONS_TO_GROW = 10
+_GROWN = 0.85  # of the limit; Parallel leaves a survivor space out of the capacity that it logs
 _OFTEN_THROTTLED = 0.05
 _CACHE_PER_FREE_HEAP = 0.25
 _SMALL_FLOOR_SHARE = 0.25
@@ -30,7 +31,8 @@ def larger_heap(subject: Subject, reason: str) -> Remedy:
 def earlier_clearing(subject: Subject) -> Remedy | None:
     """The cache settles at its rate times its entries' life, which is the flag's value for each free megabyte."""
     cache, scenario = subject.live_data.soft_cache, subject.scenario
-    present_ms = scenario.gc.soft_ref_ms_per_mb if scenario else _DEFAULT_SOFT_REF_MS_PER_MB
+    present_ms = scenario.gc.soft_ref_ms_per_mb if scenario else subject.logged_flag("SoftRefLRUPolicyMSPerMB")
+    present_ms = _DEFAULT_SOFT_REF_MS_PER_MB if present_ms is None else present_ms
     if not cache or not present_ms or subject.summary.outcome == "oom":
         return None
     wanted_ms = min(1000 * _CACHE_PER_FREE_HEAP * MB / cache.fill_bytes_per_s, present_ms / 4)
@@ -58,12 +60,16 @@ def room_for(subject: Subject, heap_bytes: float) -> dict[str, str]:
     return {MEMORY_LIMIT: round_size(limit_bytes + growth_bytes)} if limit_bytes else {}
 
 
+def most_committed_bytes(subject: Subject) -> int:
+    return max((pause.heap_capacity_bytes or 0 for pause in subject.of(Pause)), default=0)
+
+
 def _more_room(subject: Subject, reason: str) -> Remedy:
     if not (heap_bytes := subject.heap_bytes):
         return Remedy(f"Raise -Xmx, which this log does not tell. {reason}")
     if traits_of(subject.summary.collector).is_concurrent:
         return _room_for_cycles(subject, heap_bytes, reason)
-    committed_bytes = max((pause.heap_capacity_bytes or 0 for pause in subject.of(Pause)), default=0)
+    committed_bytes = most_committed_bytes(subject)
     has_had_time = subject.summary.collections >= _COLLECTIONS_TO_GROW and subject.summary.outcome != "oom"
     if has_had_time and 0 < committed_bytes <= heap_bytes / 2:
         reason = (
@@ -74,9 +80,9 @@ def _more_room(subject: Subject, reason: str) -> Remedy:
         )
     # Serial and Parallel grow only at full collections, and then by little.
     starts_small = any((jvm.heap_initial_bytes or heap_bytes) < heap_bytes for jvm in subject.of(JvmStarted))
-    return multiple_of_heap(
-        subject, heap_bytes, 2, reason, starts_small and not traits_of(subject.summary.collector).has_equal_regions
-    )
+    grows_slowly = starts_small and not traits_of(subject.summary.collector).has_equal_regions
+    stays_small = has_had_time and 0 < committed_bytes < _GROWN * heap_bytes
+    return multiple_of_heap(subject, heap_bytes, 2, reason, is_fixed=grows_slowly or stays_small)
 
 
 def multiple_of_heap(subject: Subject, heap_bytes: int, times: int, reason: str, is_fixed: bool = False) -> Remedy:

@@ -14,10 +14,12 @@ const breathe = () => new Promise((resume) => setTimeout(resume));
 // The style sheet holds the colours of both themes.
 function themed() {
   const style = getComputedStyle(document.documentElement);
-  const [ink, faint, line, grid, card] = ["ink", "faint", "line", "grid", "card"].map((name) =>
+  const [ink, faint, line, grid, card, heat] = ["ink", "faint", "line", "grid", "card", "heat"].map((name) =>
     style.getPropertyValue(`--${name}`).trim(),
   );
+  const shades = heat.split(" ").map((shade, index, all) => [index / (all.length - 1), shade]);
   return {
+    colorscale: { sequential: shades, sequentialminus: shades, diverging: shades },
     font: { color: ink },
     paper_bgcolor: card,
     plot_bgcolor: card,
