@@ -153,20 +153,20 @@ def tune(
     out: FilePath | None = None,
     overwrite: bool = False,
 ) -> dict[str, Any]:
-    """Search for a goal such as `{"max_pause": "100ms"}`, from a fit or a scenario's file or mapping.
+    """Search for a goal such as `{"max_pause": "100ms"}`, from a fit, a log, or a scenario's file or mapping.
 
     Returns what `tuning.json` holds.
     """
     from sim.fit.fitting import Fit
     from sim.tuning import findings, search
     from sim.tuning.goal import Goal
-    from sim.tuning.problem import pose
+    from sim.tuning.problem import is_scenario_file, pose
     from sim.tuning.space import parse_space
 
     asked = Goal.as_asked(parse_limits(goal), headroom, minimise, maximise, core_price, gb_price)
-    space = parse_space(
-        *([each] if isinstance(each, str) else list(map(str, each)) for each in (collectors, jdks, cpus))
-    )
+    space = parse_space(*map(_as_options, (collectors, jdks, cpus)))
+    if not (isinstance(source, Fit | Mapping) or is_scenario_file(Path(source))):
+        source = fit_log(source)
     program = source if isinstance(source, Fit) else _draft_of(source)
     problem = pose(program, asked, space, settings or {}, flags)
     _warn(problem.warnings)
@@ -177,6 +177,10 @@ def tune(
         if folder:
             findings.keep(tuning, folder)
     return findings.findings(tuning)
+
+
+def _as_options(values: Sequence[object] | int) -> list[str]:
+    return [str(values)] if isinstance(values, str | int) else list(map(str, values))
 
 
 def report(*paths: FilePath, out: FilePath | None = None, overwrite: bool = False) -> Path:

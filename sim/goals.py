@@ -79,16 +79,30 @@ def refuse_unmeasurable(limits: Limits, mode: Mode) -> None:
 def measured(summary: Summary) -> dict[str, float]:
     """Those figures of `MEASURES` that the summary has. A thread that waits for memory is stopped, as in a pause."""
     waiting_percent = (summary.stall_ms + summary.pacing_ms) / 10 / (summary.elapsed_s or math.ulp(0))
-    is_timed = summary.paused_percent is not None
+    is_timed = summary.paused_percent is not None  # a plain log of ZGC has no pauses
+    longest_ms = max(summary.pause_max_ms or 0, summary.stall_max_ms)
     figures = {
         "latency_p99_ms": summary.latency_p99_ms,
         "latency_p999_ms": summary.latency_p999_ms,
-        "stopped_max_ms": max(summary.pause_max_ms or 0, summary.stall_max_ms),
+        "stopped_max_ms": longest_ms if is_timed or longest_ms else None,
         "stopped_percent": min(100, (summary.paused_percent or 0) + waiting_percent) if is_timed else None,
         "elapsed_s": summary.elapsed_s,
         "memory_mb": summary.rss_peak_mb,
     }
     return {key: value for key, value in figures.items() if value is not None}
+
+
+def understated(limits: Limits, figures: Mapping[str, float], logged: Summary, replayed: Summary) -> list[str]:
+    """In words, each limit that the `figures` keep by less than the replay falls short of the log."""
+    real, simulated = measured(logged), measured(replayed)
+    return [
+        f"the replay's {MEASURES[key].label} is only {simulated[key] / real[key]:.0%} of the log's, "
+        "and the same error here would break the goal"
+        for key, most in limits.items()
+        if all(key in each for each in (figures, real, simulated))
+        and figures[key] <= most
+        and figures[key] * real[key] > most * simulated[key]
+    ]
 
 
 def lag_of(summary: Summary) -> float:
@@ -111,11 +125,12 @@ class GoalCheck:
     @property
     def figures(self) -> dict[str, float]:
         figures = measured(self.summary)
-        return {key: figures.get(key, 0) for key in self.limits}
+        return {key: figures[key] for key in self.limits if key in figures}
 
     @property
     def missed(self) -> list[str]:
-        return [key for key, value in self.figures.items() if value > self.limits[key]]
+        """With those that have no figure, as latency has none in a run that ends within its warm-up."""
+        return [key for key, most in self.limits.items() if self.figures.get(key, math.inf) > most]
 
     @property
     def at_risk(self) -> list[str]:

@@ -9,8 +9,15 @@ import yaml
 from pytest import approx
 
 import sim
-from sim.goals import GoalCheck
+from sim.goals import GoalCheck, measured
+from sim.reporting.goal_screen import goal_screen
 from sim.tuning.capacity import LOADS, _last_that_holds
+from sim.tuning.goal import Goal
+from sim.tuning.problem import pose
+from sim.tuning.space import Choice, Space
+from sim.tuning.today import meets_goal
+from sim.tuning.trials import Judge
+from sim.tuning.trusting import verdict_on_advice
 from tests.support import jvmsim, recording
 
 APP = {
@@ -37,8 +44,9 @@ def _app(scratch_folder):
     [
         ("--max-pause 1s --check", 0, "The goal holds"),
         ("--max-pause 1us", 0, "over a limit of"),
-        ("--max-pause 1us --check", 1, "check failed: the goal is longest pause at most"),
-        ("--max-memory 64m --check", 1, "memory at most 64 MB"),
+        ("--max-pause 1us --check", 1, "check failed: longest pause: "),
+        ("--max-memory 64m --check", 1, "over a limit of 64 MB"),
+        ("--p99 1s --set workload.warm_up=1min --check", 1, "check failed: p99 latency: not measured"),
         ("--flags -Xmx16m --flags -Xms16m", 0, "OutOfMemoryError"),
         ("--flags -Xmx16m --flags -Xms16m --check", 1, "check failed: the JVM runs out of memory"),
         ("--max-pause 1s --set workload.load=20 --check", 1, "falls behind its traffic"),
@@ -90,13 +98,75 @@ def test_the_advice_stands_beside_todays_settings_with_the_saving():
     assert saving["cost"] == approx(saving["memory_mb"] / 1024)
 
 
-@pytest.mark.usefixtures("shared_fits")
-def test_a_goal_that_the_log_meets_is_never_called_unmet(monkeypatch):
-    monkeypatch.setattr("sim.tuning.search._Search._try_cpus", lambda *_: [])  # as if no other choice held
+@pytest.fixture
+def as_logged(shared_fits):
+    """The fit of a log that differs from its replay in these figures."""
     fit = sim.fit_log(LOG)
-    quiet = replace(fit, logged=replace(fit.logged, pause_max_ms=0.5))  # far better than its replay
-    found = sim.tune(quiet, {"max_pause": "0.6ms"}, jobs=1)
+    return lambda **figures: replace(fit, logged=replace(fit.logged, **figures))
+
+
+@pytest.fixture
+def _only_today(monkeypatch):
+    monkeypatch.setattr("sim.tuning.search._Search._try_cpus", lambda *_: [])  # as if no other choice held
+
+
+@pytest.mark.usefixtures("_only_today")
+def test_a_goal_that_the_log_meets_is_never_called_unmet(as_logged):
+    quiet, goal = as_logged(pause_max_ms=0.5), {"max_pause": "0.6ms"}
+    found = sim.tune(quiet, goal, jobs=1)
     assert (found["verdict"], found["advice"]["is_today"], found["advice"]["heap_mb"]) == ("advised", True, 384)
+    (highest,) = sim.tune(quiet, goal, maximise="load", jobs=1)["loads"]
+    assert (highest["load"], highest["range"]) == (1, [1, 1])
+
+
+def test_nothing_dearer_is_advised_where_the_log_meets_the_goal(as_logged):
+    quiet = as_logged(paused_percent=0.1)
+    most = f"{0.8 * quiet.replayed.paused_percent}%"  # which takes a larger heap in the simulation
+    found = sim.tune(quiet, {"max_paused": most}, collectors="g1", cpus=2, jobs=1)
+    assert (found["advice"]["is_today"], found["saving"]["memory_mb"]) == (True, 0)
+    assert [each["heap_mb"] > 384 for each in found["scouted"]] == [True]
+
+
+@pytest.mark.parametrize("figures", [{"pause_max_ms": 60_000}, {"outcome": "oom"}])
+def test_settings_that_failed_in_the_log_are_not_advised_on_their_replay(as_logged, figures):
+    problem = pose(as_logged(**figures), Goal(limits={"stopped_max_ms": 5000}, headroom=1.1), Space(), {}, "")
+    today = Judge(problem, "central").trial(problem.today)
+    assert (today.runs[0].strain < 1, today.worst.case, today.holds) == (True, "the log itself", False)
+    assert not meets_goal(problem, today)
+
+
+def test_a_log_without_pauses_does_not_show_that_they_are_short():
+    assert "stopped_max_ms" not in measured(sim.Summary(collections=9))
+
+
+def test_advice_names_the_guesses_that_it_leans_on(as_logged):
+    def reasons(fit, cpus):
+        problem = pose(fit, Goal(limits={"stopped_max_ms": 5000}), Space(), {}, "")
+        return " ".join(
+            verdict_on_advice(problem, Judge(problem, "central").trial(Choice("g1", 21, cpus, 2**30))).reasons
+        )
+
+    doubts = ("the same error here would break the goal", "whether the CPUs suffice")
+    usual, doubtful = reasons(as_logged(), 2), reasons(as_logged(pause_max_ms=60_000), 1)
+    assert [(each in usual, each in doubtful) for each in doubts] == [(False, True)] * 2
+
+
+def test_a_goal_is_at_risk_where_a_variant_does_not_finish():
+    check = GoalCheck({"stopped_max_ms": 10}, sim.Summary(outcome="ok", pause_max_ms=5))
+    assert ["not across" in goal_screen(check, each).plain for each in (["ok"], ["ok", "oom"])] == [False, True]
+
+
+@pytest.mark.usefixtures("shared_fits", "_only_today")
+def test_python_tunes_a_log_as_the_command_does():
+    assert sim.tune(LOG, {"max_pause": "1s"}, jobs=1)["today"]["heap_mb"] == 384
+
+
+def test_a_long_search_leaves_out_fewer_cpus_and_says_so(monkeypatch):
+    monkeypatch.setattr("sim.tuning.search._EFFORT_FOR_FEWER_CPUS", 0)
+    asked = {"source": APP, "goal": {"max_paused": "20%"}, "flags": "-XX:+UseSerialGC -Xmx256m", "jobs": 1}
+    found = sim.tune(**asked)
+    assert (found["advice"]["cpus"], found["warnings"][0].endswith("--cpus 1")) == (2, True)
+    assert sim.tune(**asked, minimise="cpu")["advice"]["cpus"] == 1
 
 
 def test_the_highest_load_is_where_the_goal_turns():

@@ -1,5 +1,7 @@
 """A goal, and whether it holds, as text."""
 
+from collections.abc import Collection
+
 from rich.text import Text
 
 from sim.goals import MEASURES, GoalCheck, Limits
@@ -34,28 +36,30 @@ def describe_limits(limits: Limits) -> str:
     return " and ".join(f"{MEASURES[key].label} at most {figure(key, most)}" for key, most in limits.items())
 
 
-def goal_screen(check: GoalCheck) -> Text:
+def goal_screen(check: GoalCheck, other_outcomes: Collection[str] = ()) -> Text:
+    """The `other_outcomes` are those of the variants behind a range."""
     if check.ending != "ok":
         return plain(f"The goal does not hold: the JVM {ENDINGS[check.ending]}", "bold red")
     if check.missed:
         heading = plain("The goal does not hold", "bold red")
-    elif check.at_risk:
+    elif check.at_risk or set(other_outcomes) - {"ok"}:
         heading = plain("The goal holds, but not across the 80% range", "bold yellow")
     else:
         heading = plain("The goal holds", "bold green")
-    lines = [
-        f"\n  {MEASURES[key].label}: {figure(key, value)}"
-        + (f", and up to {figure(key, check.highs[key])}" if key in check.at_risk else "")
-        + f", {'over' if key in check.missed else 'against'} a limit of {figure(key, check.limits[key])}"
-        for key, value in check.figures.items()
-    ]
-    return heading + plain("".join(lines), "not bold default")
+    return heading + plain("".join(f"\n  {_against_limit(check, key)}" for key in check.limits), "not bold default")
+
+
+def _against_limit(check: GoalCheck, key: str) -> str:
+    label = MEASURES[key].label
+    if key not in check.figures:
+        return f"{label}: not measured, since the run ends within its warm-up (workload.warm_up)"
+    high = f", and up to {figure(key, check.highs[key])}" if key in check.at_risk else ""
+    relation = "over" if key in check.missed else "against"
+    return f"{label}: {figure(key, check.figures[key])}{high}, {relation} a limit of {figure(key, check.limits[key])}"
 
 
 def failure(summary: Summary, check: GoalCheck | None) -> str | None:
     """Why a run would not pass `--check`."""
     if (ending := check.ending if check else str(summary.outcome)) != "ok":
         return f"the JVM {ENDINGS[ending]}"
-    if check and check.missed:
-        return f"the goal is {describe_limits({key: check.limits[key] for key in check.missed})}"
-    return None
+    return "; ".join(_against_limit(check, key) for key in check.missed) if check else None

@@ -39,14 +39,14 @@ def prediction_screen(prediction: Prediction, asked: ResolvedScenario) -> list[R
     changes = [
         f"{key}: {' -> '.join('unset' if value is None else str(value) for value in pair)}"
         for key, pair in prediction.changes.items()
-    ]
-    if "gc.collector" in prediction.changes and (note := generations_note(asked)):
+    ] or ["nothing"]
+    if note := generations_note(asked):
         changes.append(note)
     withheld = "No predicted figures are shown, since they would be guesses."
     return [
         trust_screen(Verdict(prediction.trust, prediction.trust_reasons, prediction.trust_step)),
         *_leak(fit),
-        listing("Changed from the log", changes or ["nothing"]),
+        listing("Changed from the log", changes),
         _table(prediction) if is_trusted else _replay(fit),
         "\n".join(filter(None, (_replay_error(fit), _other_endings(prediction) if is_trusted else withheld))),
         listing("Assumed", fit.assumptions),

@@ -12,13 +12,13 @@ from sim.reporting.summary_text import collector_name
 from sim.reporting.terminal import listing, plain, text_table
 from sim.scenario.collectors import descriptor_of
 from sim.scenario.units import MB
-from sim.tuning.advice import java_flags, kubernetes_resources, reservations
+from sim.tuning.advice import java_flags, kubernetes_resources
 from sim.tuning.capacity import LOADS, Capacity
 from sim.tuning.goal import Goal
 from sim.tuning.problem import Problem
 from sim.tuning.ranking import cost, reserved_cores, shortfall
 from sim.tuning.search import Tuning
-from sim.tuning.today import logged_figures, meets_goal, saving
+from sim.tuning.today import is_proven, meets_goal, saving
 from sim.tuning.trials import Trial
 
 _AIMS = {"memory": "the least memory", "cpu": "the fewest CPUs", "cost": "the lowest cost"}
@@ -27,15 +27,19 @@ _AIMS = {"memory": "the least memory", "cpu": "the fewest CPUs", "cost": "the lo
 def tune_screen(tuning: Tuning) -> list[RenderableType]:
     problem, best, fit = tuning.problem, tuning.best, tuning.problem.fit
     blocks: list[RenderableType] = [trust_screen(tuning.trust), f"Goal: {describe_goal(problem.goal)}."]
+    if problem.only_read:  # it is not simulated, so its log is all that is known of it
+        heap = f"heap: {figure('memory_mb', problem.today.heap_bytes / MB)}"
+        title = descriptor_of(problem.only_read).title
+        blocks.append(listing(f"Today, under {title}, in the log itself", [heap, *_logged(problem)]))
+    elif problem.logged_figures:
+        blocks.append(listing("In the log itself", _logged(problem)))
     if best is None:
-        logged = [f"{MEASURES[key].label}: {figure(key, value)}" for key, value in logged_figures(problem).items()]
-        blocks += [listing("In the log itself", logged)] if logged else []
         return [*blocks, "No advice: it would be a guess. 'jvmsim fit' shows where the replay differs from the log."]
     if tuning.capacities:
         blocks += _loads(problem, tuning.capacities)
     else:
-        blocks += _settings(tuning, best, tuning.today) if tuning.today else _settings_beside_log(tuning, best)
-    if notes := reservations(problem, best):
+        blocks += _settings(tuning, best, tuning.today) if tuning.today else _settings_alone(tuning, best)
+    if notes := tuning.reservations:
         blocks.append(listing("Bear in mind", notes))
     if fit:
         check = "no replay" if fit.replay_error is None else f"replay error {fit.replay_error:.1%}"
@@ -59,7 +63,9 @@ def _settings(tuning: Tuning, best: Trial, today: Trial) -> list[RenderableType]
         return _closest(tuning, best, unmet, {"Today": today})
     if best != today:
         advice = listing(f"Advice: {_jvm(best)}", [_against_today(problem, today, best)])
-    elif misses := _misses(problem, today):
+    elif (misses := _misses(problem, today)) and is_proven(problem, today):
+        advice = listing("Advice: keep today's settings. The log meets the goal, but a worse day may not:", misses)
+    elif misses:
         advice = listing("Advice: keep today's settings. They meet the goal, but with no margin:", misses)
     else:
         advice = plain("Advice: keep today's settings. Nothing that was tried does better.", "bold")
@@ -67,19 +73,18 @@ def _settings(tuning: Tuning, best: Trial, today: Trial) -> list[RenderableType]
     return _advised(tuning, best, "Today's settings and the trade-off front", rows, advice)
 
 
-def _settings_beside_log(tuning: Tuning, best: Trial) -> list[RenderableType]:
-    """Today's collector is not simulated, so all that is known of it is what its log shows."""
-    problem, limits = tuning.problem, tuning.problem.goal.limits
-    lines = [f"Heap: {figure('memory_mb', problem.today.heap_bytes / MB)}"] + [
-        f"{MEASURES[key].label}: {figure(key, value)}, which {'meets' if value <= limits[key] else 'misses'} the goal"
-        for key, value in logged_figures(problem).items()
-    ]
-    today = listing(f"Today, under {descriptor_of(problem.only_read).title}, in the log itself", lines)
+def _settings_alone(tuning: Tuning, best: Trial) -> list[RenderableType]:
     if tuning.verdict == "unmet":
-        unmet = "None of the simulated collectors meets the goal with what was tried."
-        return [today, *_closest(tuning, best, unmet, {})]
-    advice = plain(f"Advice: {_jvm(best)}", "bold")
-    return [today, *_advised(tuning, best, "The trade-off front", {"Advised": best}, advice)]
+        return _closest(tuning, best, "None of the simulated collectors meets the goal with what was tried.", {})
+    return _advised(tuning, best, "The trade-off front", {"Advised": best}, plain(f"Advice: {_jvm(best)}", "bold"))
+
+
+def _logged(problem: Problem) -> list[str]:
+    limits = problem.goal.limits
+    return [
+        f"{MEASURES[key].label}: {figure(key, value)}, {'within' if value <= limits[key] else 'over'} the limit"
+        for key, value in problem.logged_figures.items()
+    ]
 
 
 def _closest(tuning: Tuning, best: Trial, unmet: str, rows: dict[str, Trial]) -> list[RenderableType]:
@@ -124,7 +129,10 @@ def _against_today(problem: Problem, today: Trial, advice: Trial) -> str:
     change = (
         ", and ".join([f"saves {less}"] * bool(less) + [f"takes a further {more}"] * bool(more)) or "costs the same"
     )
-    return f"Today's settings {'meet' if meets_goal(problem, today) else 'miss'} the goal. Against them, this {change}."
+    standing = "meet the goal" if meets_goal(problem, today) else "miss the goal"
+    if meets_goal(problem, today) and not (today.holds or is_proven(problem, today)):
+        standing += ", but with no margin"
+    return f"Today's settings {standing}. Against them, this {change}."
 
 
 def _loads(problem: Problem, capacities: Sequence[Capacity]) -> list[RenderableType]:
@@ -135,9 +143,10 @@ def _loads(problem: Problem, capacities: Sequence[Capacity]) -> list[RenderableT
         lines = [f"80% range: {low} to {high}. Plan for the lower end."]
         if best.failed:
             lines.append(f"What gives way first, at {best.failed.choice.load:g}: {_misses(problem, best.failed)[0]}")
-        highest = (
-            f"{'at least ' * (not best.failed)}{best.load:g} times the {'logged' if problem.fit else 'written'} one"
-        )
+        if best.load < 1:
+            lines.append("So the goal is missed at the present load.")
+        base = "logged one" if problem.fit and problem.source.workload.load == 1 else "one given"
+        highest = f"{'at least ' * (not best.failed)}{best.load:g} times the {base}"
         blocks += [listing(f"Highest load: {highest}", lines), _trials(problem, {f"At {best.load:g}": best.held})]
         blocks.append(f"java {' '.join(java_flags(problem, best.held))}")
     elif best.failed:

@@ -12,10 +12,10 @@ from sim.scenario.flags import modelled_flags
 from sim.scenario.load import scenario_data
 from sim.scenario.resolved import ResolvedScenario
 from sim.scenario.units import MB, format_size, parse_duration, parse_size
-from sim.tuning.lengthening import has_collected_old, old_fills_in_s
+from sim.tuning.lengthening import has_collected_old
 from sim.tuning.problem import Problem
 from sim.tuning.ranking import reserved_cores
-from sim.tuning.trials import FULL_COLLECTION, Trial, in_container
+from sim.tuning.trials import FULL_COLLECTION, Trial
 
 _ALWAYS_STATED = ("MaxHeapSize", "InitialHeapSize", "ActiveProcessorCount")
 _DISTRIBUTORS = {"claim_tree": "0", "striped": "1"}
@@ -23,7 +23,9 @@ _NODE_LIMITS_WITH_USUAL_FUDGE = range(5_000, 100_001)  # HotSpot wants that flag
 
 
 def advised_scenario(problem: Problem, trial: Trial) -> ResolvedScenario:
-    return in_container(problem.scenario(trial.choice), trial.memory_bytes)
+    scenario = problem.scenario(trial.choice)
+    platform = scenario.platform.model_copy(update={"memory_limit_bytes": trial.memory_bytes})
+    return scenario.model_copy(update={"platform": platform})
 
 
 def java_flags(problem: Problem, trial: Trial) -> list[str]:
@@ -116,18 +118,17 @@ def kubernetes_resources(problem: Problem, trial: Trial) -> str:
 
 def reservations(problem: Problem, trial: Trial) -> list[str]:
     scenario = advised_scenario(problem, trial)
-    ran = [(run.summary, run.promoted_bytes_per_s) for run in trial.runs if run.summary and run.case != FULL_COLLECTION]
+    runs = [run for run in trial.runs if run.case != FULL_COLLECTION]
+    ran = [run.summary for run in runs if run.summary]
     is_service = bool(ran) and not problem.is_batch
-    puts_off_old = not any(has_collected_old(summary) for summary, _ in ran) and any(
-        old_fills_in_s(*each) is not None for each in ran
-    )
+    puts_off_old = not any(map(has_collected_old, ran)) and any(run.puts_off_old for run in runs)
     is_forced = any(run.case == FULL_COLLECTION for run in trial.runs)
     unseen = "its full collection counts only toward the longest pause" if is_forced else "that may break the goal"
     options, left_out = _options(problem, trial)
     kept = [option.word for option in options if option.word in problem.unmodelled_flags]
     conditions = {
         "no collection happens even in the longest run, so it says nothing of pauses": (
-            is_service and not any(summary.collections for summary, _ in ran)
+            is_service and not any(summary.collections for summary in ran)
         ),
         f"the old generation fills only after the longest run; {unseen}": is_service and puts_off_old,
         f"kept in the flags as given, but not simulated: {shlex.join(kept)}": kept,

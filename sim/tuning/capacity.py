@@ -9,7 +9,8 @@ from sim.predicting.variants import COUNT
 from sim.tuning.problem import Problem
 from sim.tuning.ranking import shortfall
 from sim.tuning.space import Choice
-from sim.tuning.trials import Judge, Trial
+from sim.tuning.today import meets_goal
+from sim.tuning.trials import EVERY_CASE, Judge, Trial
 from sim.workers import Progress, Workers
 
 LOADS = tuple(float(f"{2 ** (step / 16):.3g}") for step in range(-4 * 16, 8 * 16 + 1))
@@ -54,8 +55,10 @@ def find_capacities(problem: Problem, workers: Workers, on_progress: Progress) -
         return [best, *others]
     cases = [(problem, best.held.choice, index) for index in range(1 + COUNT)]
     central, *varied = workers.map(_ceiling, cases, lambda done: on_progress("Varying", done, len(cases)))
-    # The variants are of the central case alone, and the other cases may have given way before it.
-    loads = [float(f"{each.load * best.load / central.load:.3g}") for each in (central, *varied)]
+    if best.held.holds:  # the variants are of the central case alone, and the others may have given way before it
+        loads = [float(f"{each.load * best.load / central.load:.3g}") for each in (central, *varied)]
+    else:  # only the log shows that it does
+        loads = [max(each.load, best.load) for each in (central, *varied)]
     simulations = best.simulations + sum(each.simulations for each in (central, *varied))
     return [replace(best, range=(min(loads), max(loads)), simulations=simulations), *others]
 
@@ -66,9 +69,14 @@ def _expected(problem: Problem, choice: Choice) -> Capacity:
     def at(step: int) -> Trial:
         return judge.trial(replace(choice, load=LOADS[step]))
 
-    step = _last_that_holds(lambda each: shortfall(problem, at(each)) <= 1, LOADS.index(1), _FIRST_STRIDE)
+    def holds(step: int) -> bool:
+        if LOADS[step] == 1 and problem.is_today(choice) and meets_goal(problem, judge.trial(choice, EVERY_CASE)):
+            return True  # the log may show it, even where a simulation does not
+        return shortfall(problem, at(step)) <= 1
+
+    step = _last_that_holds(holds, LOADS.index(1), _FIRST_STRIDE)
     if step < 0:
-        return Capacity(choice, None, judge.trial(choice, to_the_end=True), simulations=judge.simulations)
+        return Capacity(choice, None, judge.trial(choice, EVERY_CASE), simulations=judge.simulations)
     return Capacity(choice, at(step), at(step + 1) if step + 1 < len(LOADS) else None, simulations=judge.simulations)
 
 

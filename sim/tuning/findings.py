@@ -8,7 +8,7 @@ from sim.scenario.load import scenario_data, to_yaml
 from sim.scenario.units import MB
 from sim.store import staged_files
 from sim.store.files import ADVISED, FINDINGS
-from sim.tuning.advice import advised_scenario, java_flags, kubernetes_resources, reservations
+from sim.tuning.advice import advised_scenario, java_flags, kubernetes_resources
 from sim.tuning.capacity import Capacity
 from sim.tuning.problem import Problem
 from sim.tuning.ranking import cost, gives_way, shortfall
@@ -50,7 +50,7 @@ def findings(tuning: Tuning) -> dict[str, object]:
         "simulations": tuning.simulations,
         "replay_error_percent": fit and fit.replay_error and round(100 * fit.replay_error, 2),
         "assumptions": fit.assumptions if fit else [],
-        "warnings": (fit.warnings if fit else []) + problem.warnings + (reservations(problem, best) if best else []),
+        "warnings": (fit.warnings if fit else []) + problem.warnings + tuning.reservations,
     }
 
 

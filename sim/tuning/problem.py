@@ -4,11 +4,13 @@ import math
 from collections.abc import Container, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 from sim.errors import InputError, KeyPath, join_key, split_key
 from sim.fit.evidence import Evidence
 from sim.fit.fitting import Fit, evidence_of, fitted_draft
+from sim.goals import measured
 from sim.inputs.scenario_file import with_settings
 from sim.jdk.table import JDKS
 from sim.predicting.busiest import busiest_window
@@ -23,6 +25,7 @@ from sim.scenario.flags import unmodelled_words
 from sim.scenario.load import apply_changes
 from sim.scenario.resolved import ResolvedScenario
 from sim.scenario.units import MB, format_size
+from sim.summary import Summary
 from sim.tuning.demand import Demand, demand_of
 from sim.tuning.goal import Goal
 from sim.tuning.space import DIALS, HEAPS_BYTES, Choice, Space, with_collectors
@@ -103,9 +106,24 @@ class Problem:
         is_in_space = (today.collector, today.jdk) in space.jvms and today.cpus in (space.cpus or [today.cpus])
         return is_in_space and self._given.data == self._todays.data and not self.unmodelled_flags
 
+    def is_today(self, choice: Choice) -> bool:
+        """At any load."""
+        if choice.kind != "given":
+            return choice.kind == "today"
+        is_unchanged = self._given.data == self._todays.data and not self.unmodelled_flags
+        return is_unchanged and not self._differing(choice) and not self.only_read
+
     @property
-    def asks_about_the_log(self) -> bool:
-        return self.goal.headroom == 1 and self._todays.data == self._original.data
+    def logged(self) -> Summary | None:
+        """What today's settings really did, unless the user changed the program or its machine."""
+        return self.fit.logged if self.fit and self._todays.data == self._original.data else None
+
+    @property
+    def logged_figures(self) -> dict[str, float]:
+        """Those that the goal limits, if the logged JVM survived."""
+        if not self.logged or self.logged.outcome not in (None, "ok"):
+            return {}
+        return {key: value for key, value in measured(self.logged).items() if key in self.goal.limits}
 
     def quota_cores(self, choice: Choice) -> float | None:
         if choice.kind != "searched":
@@ -233,6 +251,10 @@ def _is_turning_generational(choice: Choice) -> bool:
     """This JDK offers both modes, and the newest has kept only the generational one."""
     modes = descriptor_of(choice.collector).generational_modes
     return len(modes(JDKS[choice.jdk])) > 1 and modes(JDKS[max(JDKS)]) == (True,)
+
+
+def is_scenario_file(path: Path) -> bool:
+    return path.suffix.lower() in (".yaml", ".yml")
 
 
 def pose(source: Fit | Draft, goal: Goal, space: Space, settings: Mapping[str, object], flags: str) -> Problem:

@@ -11,20 +11,23 @@ from typing import Literal
 
 from sim.errors import InputError
 from sim.predicting.trust import Verdict
+from sim.tuning.advice import reservations
 from sim.tuning.capacity import Capacity, find_capacities
 from sim.tuning.front import pareto_front
 from sim.tuning.problem import Problem
 from sim.tuning.ranking import rank, shortfall, within_memory
 from sim.tuning.sizing import Sized, confirm, examine, scout
 from sim.tuning.space import ROUND_CPUS, Choice
-from sim.tuning.today import meets_goal
+from sim.tuning.today import is_proven, meets_goal
 from sim.tuning.trials import Trial
 from sim.tuning.trusting import verdict_on_advice, verdict_on_source
 from sim.workers import Notify, Progress, Workers, open_workers
 
 _FIRST_HEAP_OF_LIVE = 2
+_FIRST_HEAP_LASTS_S = 0.04  # half of that, the least that is then tried, is collected some hundred times a second
 _USUAL_YOUNG_PERCENT = 33
 _CONFIRMED_AT_ONCE = 2
+_EFFORT_FOR_FEWER_CPUS = 40_000  # beyond this, they are tried only if the goal or the user asks for them
 _MOST_CPU_GROWTH, _MOST_USEFUL_OF_DEMAND = 4, 3
 
 
@@ -45,6 +48,14 @@ class Tuning:
     """The source's own settings, in every case."""
     capacities: Sequence[Capacity] = ()
     """When the load is maximised, in place of the front: one for each JVM, the highest first."""
+    untried_cpus: Sequence[int] = ()
+    """Left out to end a long search."""
+
+    @property
+    def reservations(self) -> list[str]:
+        counts = ",".join(map(str, self.untried_cpus))
+        untried = [f"the search was long, so it left out fewer CPUs; try them with --cpus {counts}"] if counts else []
+        return untried + (reservations(self.problem, self.best) if self.best else [])
 
     @cached_property
     def trust(self) -> Verdict:
@@ -74,36 +85,58 @@ class _Search:
         self._problem, self._workers, self._on_progress = problem, workers, on_progress
         self._confirmed: list[Trial] = []
         self._dropped: list[Trial] = []
-        self._simulations = 0
+        self._today: Trial | None = None
+        self._simulations = self._effort = 0
 
     @property
     def _meeting(self) -> list[Trial]:
         """The best first."""
-        meeting = [trial for trial in self._confirmed if shortfall(self._problem, trial) <= 1]
-        return sorted(meeting, key=lambda trial: rank(self._problem, trial))
+        return sorted(filter(self._meets, self._confirmed), key=lambda trial: rank(self._problem, trial))
+
+    def _meets(self, trial: Trial) -> bool:
+        return shortfall(self._problem, trial) <= 1 or (trial is self._today and is_proven(self._problem, trial))
 
     def run(self) -> Tuning:
         problem = self._problem
+        if not problem.only_read:
+            (self._today,) = self._each("Examining today's settings", examine, [problem.today])
+        allowed = [self._today] if self._today and problem.allows_today else []
+        self._confirmed += filter(self._meets, allowed)
+        untried_cpus = self._search()
+        meeting = self._meeting or [each for each in allowed if meets_goal(problem, each)]
+        best = meeting[0] if meeting else self._closest()
+        return Tuning(
+            problem,
+            "advised" if meeting else "unmet",
+            best,
+            front=pareto_front(meeting, lambda trial: rank(problem, trial)),
+            confirmed=self._confirmed,
+            scouted=self._dropped,
+            simulations=self._simulations,
+            today=self._today,
+            untried_cpus=untried_cpus,
+        )
+
+    def _search(self) -> list[int]:
+        """Returns the counts of CPUs that were left out to end it sooner."""
+        problem = self._problem
         (first, *fewer), more = _cpu_counts(problem)
         hopeful = self._try_cpus(self._fresh(first))
-        for cpus in fewer:  # a collector that fails with more CPUs is taken to fail with fewer
+        may_stop = problem.goal.minimise == "memory" and not problem.space.cpus
+        for index, cpus in enumerate(fewer):  # a collector that fails with more CPUs is taken to fail with fewer
+            if may_stop and hopeful and self._meeting and self._effort > _EFFORT_FOR_FEWER_CPUS:
+                return sorted(fewer[index:])
             hopeful = self._try_cpus([_on_cpus(choice, cpus) for choice in hopeful])
         for cpus, previous in zip(more, [first, *more], strict=False):
             if self._meeting and (problem.goal.minimise != "cost" or self._meeting[0].choice.cpus < previous):
                 break
             self._try_cpus(self._fresh(cpus))
-        today = None if problem.only_read else self._each("Examining today's settings", examine, [problem.today])[0]
-        allowed = [today] if today and problem.allows_today else []
-        self._confirmed += [each for each in allowed if shortfall(problem, each) <= 1]
-        meeting = self._meeting or [each for each in allowed if meets_goal(problem, each)]
-        best = meeting[0] if meeting else self._closest()
-        front = pareto_front(meeting, lambda trial: rank(problem, trial))
-        verdict: Literal["advised", "unmet"] = "advised" if meeting else "unmet"
-        return Tuning(problem, verdict, best, front, self._confirmed, self._dropped, self._simulations, today)
+        return []
 
     def _fresh(self, cpus: int) -> list[Choice]:
         problem = self._problem
-        heap_bytes = round(_FIRST_HEAP_OF_LIVE * problem.demand.live_bytes)
+        demand = problem.demand
+        heap_bytes = round(max(_FIRST_HEAP_OF_LIVE * demand.live_bytes, _FIRST_HEAP_LASTS_S * demand.bytes_per_s))
         choices = [Choice(name, jdk, cpus, heap_bytes) for name, jdk in problem.space.jvms]
         return [
             choice.turned("young", _USUAL_YOUNG_PERCENT) if "young" in problem.dials(choice.collector) else choice
@@ -117,9 +150,10 @@ class _Search:
         waiting = sorted((each for each in scouted if each.holds), key=lambda trial: rank(problem, trial))
         self._dropped += [each for each in scouted if not each.holds]
         confirmed: list[Trial] = []
+        earlier = [each for each in self._meeting if any(each.choice.cpus <= start.cpus for start in starts)]
         while True:
             # What all cases need is seldom less than what the central one does.
-            bar = min((rank(problem, each) for each in confirmed if shortfall(problem, each) <= 1), default=None)
+            bar = min((rank(problem, each) for each in (*earlier, *filter(self._meets, confirmed))), default=None)
             contenders = [each for each in waiting if bar is None or rank(problem, each) < bar][:_CONFIRMED_AT_ONCE]
             if not contenders:
                 break
@@ -147,6 +181,7 @@ class _Search:
         calls = [(self._problem, choice) for choice in choices]
         results = self._workers.map(task, calls, lambda done: self._on_progress(label, done, len(calls)))
         self._simulations += sum(each.simulations for each in results)
+        self._effort += sum(each.effort for each in results)
         return [each.trial for each in results]
 
 

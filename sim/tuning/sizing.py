@@ -16,54 +16,55 @@ from scipy.optimize import minimize_scalar
 from sim.tuning.problem import Problem
 from sim.tuning.ranking import rank, within_memory
 from sim.tuning.space import DIALS, STEPS_PER_DOUBLING, Choice
-from sim.tuning.trials import BROKEN, Judge, Trial
+from sim.tuning.trials import BROKEN, EVERY_CASE, Judge, Trial
 
 _LONGEST_STRIDE = 10  # steps of the heap's grid: about half as much again
 _ROUGH_STEPS, _FINE_STEPS = 3, 1
 _PATIENCE, _REAL_GAIN = 2, 0.9  # the climb ends after so many sizes that leave more than this share of the strain
 _TRIES_PER_LINE = 5
-_SCOUTING_PAUSES, _CONFIRMING_PAUSES = 2_500, 8_000  # in all its runs, before a search stops refining
+_SCOUTING_EFFORT, _CONFIRMING_EFFORT = 2_500, 8_000  # before a search stops refining
 
 
 class Sized(NamedTuple):
     trial: Trial
     """The best that holds, or else the closest."""
     simulations: int
+    effort: int
 
 
 def scout(problem: Problem, start: Choice) -> Sized:
     """Roughly, and on the central run alone."""
-    search = _Search(problem, Judge(problem, "central"), _ROUGH_STEPS, _SCOUTING_PAUSES)
+    search = _Search(problem, Judge(problem, "central"), _ROUGH_STEPS, _SCOUTING_EFFORT)
     best = search.smallest(start, first_stride=_LONGEST_STRIDE)
     if best.holds and problem.is_batch and problem.goal.minimise == "cost":
         best = search.cheapest(best)
-    return Sized(best, search.judge.simulations)
+    return Sized(best, search.judge.simulations, search.judge.effort)
 
 
 def confirm(problem: Problem, start: Choice) -> Sized:
     """From what scouting found, up to what holds in every case."""
-    search = _Search(problem, Judge(problem, "all"), _FINE_STEPS, _CONFIRMING_PAUSES)
+    search = _Search(problem, Judge(problem, "all"), _FINE_STEPS, _CONFIRMING_EFFORT)
     best = search.smallest(start, first_stride=_ROUGH_STEPS, at_most_below=_ROUGH_STEPS)
     if not best.holds:
-        best = search.judge.trial(best.choice, to_the_end=True)
-    return Sized(best, search.judge.simulations)
+        best = search.judge.trial(best.choice, EVERY_CASE)
+    return Sized(best, search.judge.simulations, search.judge.effort)
 
 
 def examine(problem: Problem, choice: Choice) -> Sized:
     """One choice in every case."""
     judge = Judge(problem, "all")
-    return Sized(judge.trial(choice, to_the_end=True), judge.simulations)
+    return Sized(judge.trial(choice, EVERY_CASE), judge.simulations, judge.effort)
 
 
 class _Search:
-    def __init__(self, problem: Problem, judge: Judge, tolerance_steps: int, most_pauses: int) -> None:
+    def __init__(self, problem: Problem, judge: Judge, tolerance_steps: int, most_effort: int) -> None:
         self._problem, self.judge, self._tolerance_steps = problem, judge, tolerance_steps
         self._heaps_bytes = problem.heaps_bytes
-        self._most_pauses = most_pauses
+        self._most_effort = most_effort
 
     @property
     def _is_spent(self) -> bool:
-        return self.judge.pauses > self._most_pauses
+        return self.judge.effort > self._most_effort
 
     def _step_of(self, choice: Choice) -> int:
         return min(bisect.bisect_left(self._heaps_bytes, choice.heap_bytes), len(self._heaps_bytes) - 1)
@@ -99,7 +100,7 @@ class _Search:
 
     def _adjusted(self, trial: Trial) -> Trial:
         """Turns one dial after another to where the strain is least, until the goal holds."""
-        if trial.worst.ending == "oom":
+        if trial.worst.ending in ("oom", "thrashing"):  # only more heap cures those
             return trial
         for name in self._problem.dials(trial.choice.collector):
             if not trial.holds:
@@ -127,11 +128,12 @@ class _Search:
         self, trial: Trial, line: Sequence[Choice], loss: Callable[[Trial], float], until_it_holds: bool = False
     ) -> Trial:
         """The best of `trial` and those that Brent's method tries along a line."""
-        # Trials that stopped at different cases cannot be compared.
-        tried = [self.judge.trial(trial.choice, to_the_end=True) if line and not self._is_spent else trial]
+        # A trial stops once it is no better than the best so far, so that one has to have met every case.
+        tried = [self.judge.trial(trial.choice, EVERY_CASE) if line and not self._is_spent else trial]
 
         def loss_at(position: float) -> float:
-            tried.append(self.judge.trial(line[min(int(position), len(line) - 1)], to_the_end=True))
+            most_strain = max(1, math.nextafter(min(each.strain for each in tried), 0))
+            tried.append(self.judge.trial(line[min(int(position), len(line) - 1)], most_strain))
             if self._is_spent or (until_it_holds and tried[-1].holds):
                 raise StopIteration
             return loss(tried[-1])

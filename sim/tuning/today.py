@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-from sim.goals import measured
 from sim.tuning.problem import Problem
 from sim.tuning.ranking import cost, reserved_cores, within_memory
 from sim.tuning.trials import Trial
@@ -28,17 +27,22 @@ def saving(problem: Problem, today: Trial, advice: Trial) -> Saving:
 def meets_goal(problem: Problem, today: Trial) -> bool:
     """With no margin for doubt. What the log itself shows counts before any simulation of it."""
     runs, limits = [run for run in today.runs if not run.is_variant], problem.goal.limits
-    logged = logged_figures(problem)
-    unlogged = limits.keys() - logged.keys() - {"memory_mb"}
     return (
         within_memory(problem, today)
-        and all(value <= limits[key] for key, value in logged.items())
-        and all(run.ending == "ok" and run.figures.get(key, 0) <= limits[key] for run in runs for key in unlogged)
+        and all(value <= limits[key] for key, value in problem.logged_figures.items())
+        and all(
+            run.ending == "ok" and run.figures.get(key, 0) <= limits[key]
+            for run in runs
+            for key in _unlogged(problem, today)
+        )
     )
 
 
-def logged_figures(problem: Problem) -> dict[str, float]:
-    """Those that the goal limits, if it is for the very traffic that the logged JVM survived."""
-    if not (problem.fit and problem.asks_about_the_log and problem.fit.logged.outcome in (None, "ok")):
-        return {}
-    return {key: value for key, value in measured(problem.fit.logged).items() if key in problem.goal.limits}
+def is_proven(problem: Problem, today: Trial) -> bool:
+    """The log itself shows that the goal is met, so there is no doubt to leave a margin for."""
+    return meets_goal(problem, today) and not _unlogged(problem, today)
+
+
+def _unlogged(problem: Problem, today: Trial) -> set[str]:
+    is_logged_load = problem.goal.headroom == today.choice.load == 1
+    return problem.goal.limits.keys() - (problem.logged_figures if is_logged_load else {}) - {"memory_mb"}

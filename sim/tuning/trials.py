@@ -8,20 +8,29 @@ from typing import Literal, NamedTuple
 from sim.errors import InputError
 from sim.events import Event, Pause
 from sim.goals import lag_of, measured
-from sim.scenario.resolved import ResolvedScenario
 from sim.scenario.units import MB
 from sim.simulation import simulate
 from sim.summary import Summary
-from sim.tuning.lengthening import is_settled, lengthened, longer_s, old_fills_in_s, with_full_collection
+from sim.tuning.lengthening import (
+    has_collected_old,
+    is_settled,
+    lengthened,
+    longer_s,
+    old_fills_in_s,
+    with_full_collection,
+)
 from sim.tuning.problem import BUSIEST_WINDOW, WHOLE_RUN, Case, Problem
 from sim.tuning.space import Choice
 
-IN_ITS_CONTAINER = "the whole run, under the memory limit"
+THE_LOG = "the log itself"
 FULL_COLLECTION = "the full collection that is due later"
+EVERY_CASE = math.inf
+"""As a trial's `most_strain`."""
 BROKEN = 1e6
 """The strain of a run that does not finish, and so is worse than any that does."""
 
 _MOST_PAUSES_PER_WINDOW = 800
+_EFFORT_OF_A_RUN, _EFFORT_OF_A_CYCLES_PAUSE = 30, 2  # measured roughly, in the time that one of G1's pauses takes
 # Assumed: room for what varies from run to run outside the heap, and for what the estimate leaves out.
 _MEASURED_NATIVE_MARGIN, _ESTIMATED_NATIVE_MARGIN, _SPARE_BYTES = 1.1, 1.25, 32 * MB
 _MEMORY_STEP_BYTES = 16 * MB
@@ -38,6 +47,11 @@ class Run(NamedTuple):
     promoted_bytes_per_s: float = 0
     """In the run's second half."""
     is_variant: bool = False
+
+    @property
+    def puts_off_old(self) -> bool:
+        """The old generation would fill after the run, within a process's life."""
+        return self.summary is not None and old_fills_in_s(self.summary, self.promoted_bytes_per_s) is not None
 
 
 @dataclass(frozen=True)
@@ -71,43 +85,50 @@ class Trial:
         return {key: max(run.figures.get(key, 0) for run in self.runs) for key in keys}
 
 
-def in_container(scenario: ResolvedScenario, memory_bytes: int) -> ResolvedScenario:
-    platform = scenario.platform.model_copy(update={"memory_limit_bytes": memory_bytes})
-    return scenario.model_copy(update={"platform": platform})
-
-
 class Judge:
     """Tries choices in the first case only, in all but the variants, or in all. It simulates nothing twice."""
 
     def __init__(self, problem: Problem, cases: Literal["central", "unvaried", "all"]) -> None:
         self._problem, self._strict, self._is_varied = problem, cases != "central", cases == "all"
         self._runs: dict[tuple[Choice, str], Run] = {}
-        self._last_failed: dict[str, int] = {}
-        self.pauses = 0
-        """Simulated so far: a measure of effort that is the same on every machine."""
+        self._last_hardest: dict[str, int] = {}
+        self.effort = 0
+        """Spent so far, in pauses: a measure that is the same on every machine."""
 
     @property
     def simulations(self) -> int:
         return len(self._runs)
 
-    def trial(self, choice: Choice, to_the_end: bool = False) -> Trial:
-        """Stops at the first case that fails, and begins with those that failed last."""
+    def trial(self, choice: Choice, most_strain: float = 1) -> Trial:
+        """Stops at the first case with more strain than that, and begins with those that were the hardest lately."""
         try:
             cases = self._problem.cases(choice, self._is_varied)[: None if self._strict else 1]
         except InputError as error:
             return Trial(choice, (Run(str(error), "impossible", 3 * BROKEN),), choice.heap_bytes)
-        for case in sorted(cases, key=lambda case: -self._last_failed.get(case.name, 0)):
-            if self.run(choice, case).strain > 1 and not to_the_end:
-                self._last_failed[case.name] = self.simulations
+        for case in sorted(cases, key=lambda case: -self._last_hardest.get(case.name, 0)):
+            if self.run(choice, case).strain > most_strain:
                 break
         runs = [run for case in cases if (run := self._runs.get((choice, case.name)))]
-        if self._strict and not self._problem.is_batch and (to_the_end or all(run.strain <= 1 for run in runs)):
+        hardest = max(runs, key=lambda run: run.strain)
+        if hardest.strain > 1:
+            self._last_hardest[hardest.case] = max(self._last_hardest.values(), default=0) + 1
+        if self._strict and not self._problem.is_batch and hardest.strain <= most_strain:
             runs += self._later_runs(choice, next(case for case in cases if case.name == BUSIEST_WINDOW))
-        memory_bytes = self._memory_bytes(choice, runs)
-        if self._strict and all(run.strain <= 1 for run in runs):
-            contained = in_container(self._problem.scenario(choice), memory_bytes)
-            runs.append(self.run(choice, Case(IN_ITS_CONTAINER, contained)))
-        return Trial(choice, tuple(runs), memory_bytes)
+        return Trial(choice, (*runs, *self._logged_runs(choice)), self._memory_bytes(choice, runs))
+
+    def _logged_runs(self, choice: Choice) -> list[Run]:
+        """A goal that the logged JVM missed stays missed at that load or more, whatever its simulation does."""
+        problem = self._problem
+        if not (problem.logged and problem.is_today(choice) and problem.goal.headroom * choice.load >= 1):
+            return []
+        if problem.logged.outcome not in (None, "ok"):
+            return [Run(THE_LOG, str(problem.logged.outcome), 2 * BROKEN)]
+        figures = {key: value for key, value in problem.logged_figures.items() if key != "memory_mb"}
+        return [Run(THE_LOG, "ok", self._strain(figures), figures)]
+
+    def _strain(self, figures: Mapping[str, float]) -> float:
+        shares = [figures[key] / most for key, most in self._problem.goal.limits.items() if key in figures]
+        return min(max(shares, default=0), BROKEN)
 
     def _later_runs(self, choice: Choice, window: Case) -> list[Run]:
         """What a service meets after the source ends, if the runs so far have not shown it."""
@@ -123,7 +144,7 @@ class Judge:
                 )
                 runs.append(run)
                 continue
-            is_due = old_fills_in_s(summary, run.promoted_bytes_per_s) is not None
+            is_due = (run.puts_off_old or whole.puts_off_old) and not has_collected_old(summary)
             if is_due and window.scenario.collector.traits.has_contiguous_spaces:
                 runs.append(self._full_collection(choice, window))
             break
@@ -134,9 +155,8 @@ class Judge:
         run = self.run(choice, Case(FULL_COLLECTION, with_full_collection(window.scenario)))
         if not run.figures:
             return run
-        longest_ms = run.figures["stopped_max_ms"]
-        strain = min(longest_ms / self._problem.goal.limits.get("stopped_max_ms", math.inf), BROKEN)
-        return Run(run.case, "ok", strain, {"stopped_max_ms": longest_ms}, run.summary)
+        figures = {"stopped_max_ms": run.figures["stopped_max_ms"]}
+        return Run(run.case, "ok", self._strain(figures), figures, run.summary)
 
     def run(self, choice: Choice, case: Case) -> Run:
         if (choice, case.name) not in self._runs:
@@ -149,20 +169,19 @@ class Judge:
                 run = Run(case.name, "thrashing", BROKEN)
             run = run._replace(promoted_bytes_per_s=watch.promoted_bytes / half_s, is_variant=case.is_variant)
             self._runs[choice, case.name] = run
-            self.pauses += watch.pauses
+            is_concurrent = case.scenario.collector.traits.is_concurrent
+            self.effort += _EFFORT_OF_A_RUN + watch.pauses * (_EFFORT_OF_A_CYCLES_PAUSE if is_concurrent else 1)
         return self._runs[choice, case.name]
 
     def _assessed(self, case: Case, summary: Summary) -> Run:
-        figures = {"latency_p99_ms": 0.0, "latency_p999_ms": 0.0, "stopped_percent": 0.0} | measured(summary)
+        figures = measured(summary)
         figures |= {"elapsed_s": (summary.elapsed_s or 0) * case.stretch, "cpu_mean_cores": summary.cpu_mean_cores or 0}
         figures.pop("memory_mb", None)  # a container needs more, and that is the trial's to say
         if summary.outcome != "ok":
             return Run(case.name, str(summary.outcome), 2 * BROKEN, summary=summary)
-        lag = lag_of(summary)
-        strains = [figures[key] / limit for key, limit in self._problem.goal.limits.items() if key in figures]
-        if lag > 1:
-            return Run(case.name, "behind", min(max(lag, *strains), BROKEN), figures, summary)
-        return Run(case.name, "ok", min(max(strains), BROKEN), figures, summary)
+        if (lag := lag_of(summary)) > 1:
+            return Run(case.name, "behind", max(min(lag, BROKEN), self._strain(figures)), figures, summary)
+        return Run(case.name, "ok", self._strain(figures), figures, summary)
 
     def _memory_bytes(self, choice: Choice, runs: Sequence[Run]) -> int:
         if limit_bytes := self._problem.memory_limit_bytes(choice):

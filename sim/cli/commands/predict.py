@@ -1,6 +1,7 @@
 """`jvmsim predict`."""
 
 import sys
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
@@ -44,7 +45,7 @@ def command(
     """Fit a GC log, run it under other settings, and print logged beside predicted."""
     from sim.cli.console import INTERRUPTED, complain, show, tell, warn
     from sim.fit.fitting import fitted_draft
-    from sim.goals import refuse_unmeasurable
+    from sim.goals import measured, refuse_unmeasurable, understated
     from sim.predicting.changes import changed_scenario
     from sim.predicting.predict import check_goal, conclude, findings, keep, with_ranges
     from sim.reporting.goal_screen import failure, goal_screen
@@ -72,6 +73,9 @@ def command(
     refuse_unmeasurable(limits, scenario.workload.mode)
     with claim_folder(out, scenario.name, RUN_FILES, [*logs, *draft.files], force) as folder:
         prediction, central = conclude(fitted, scenario, run_in_folder(scenario, folder, trace), line, limits)
+        if fitted.replayed and prediction.trust != "none":
+            doubts = understated(limits, measured(prediction.predicted), fitted.logged, fitted.replayed)
+            prediction = replace(prediction, caveats=prediction.caveats + doubts)
         is_interrupted = False
         try:
             if not no_ranges and prediction.trust != "none":
@@ -83,9 +87,8 @@ def command(
         print_json(findings(prediction, goal))
         tell(whereabouts(folder, trace))
     else:
-        show(
-            *prediction_screen(prediction, scenario), *([goal_screen(goal)] if goal else []), whereabouts(folder, trace)
-        )
+        verdict = [goal_screen(goal, prediction.outcomes)] if goal else []
+        show(*prediction_screen(prediction, scenario), *verdict, whereabouts(folder, trace))
     warn(fitted.warnings + resolved.warnings + prediction.caveats)
     if is_interrupted:
         complain("interrupted", "the ranges are unfinished, so the prediction is kept without them")

@@ -106,8 +106,9 @@ def command(
 def _source(paths: list[Path], hints: "LogHints") -> "Fit | Draft":
     from sim.fit.hints import LogHints
     from sim.inputs.scenario_file import read_scenario
+    from sim.tuning.problem import is_scenario_file
 
-    scenario = next((path for path in paths if path.suffix.lower() in (".yaml", ".yml")), None)
+    scenario = next(filter(is_scenario_file, paths), None)
     if scenario is None:
         return fit_logs(paths, hints)
     if len(paths) > 1:
