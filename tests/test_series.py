@@ -96,6 +96,13 @@ GRAFANA = table('"Time","CPU"', "{},{}1.5")
                 lambda second: datetime.fromtimestamp(LAUNCH_S + second, UTC).isoformat(),
             ),
         ),
+        ("cpu per pod", matrix(series(lambda second: 900 + 1.5 * second, CPU_SECONDS))),
+        ("scraped", matrix(series(lambda second: 900 + 7.5 * ((second + 2) // 5), CPU_SECONDS))),
+        ("titled.csv", "CPU of the shop\nExported,2025-03-01\n\n" + GRAFANA),
+        ("units.csv", table("Time,CPU\n,millicores", "{},{}1500")),
+        ("dots.csv", table("Zeit;CPU", "{};{}1,5").replace("2025-03-01", "01.03.2025")),
+        ("cpu.csv", table("Time,request-router-7d9f8-x2k4b", "{},{}1.5")),
+        ("cpu.csv", table("Series;Time;Value", "the whole shop;{};{}1.5")),
         ("cpu.csv", "0,1.5\n10,1.5\n20,1.5\n30,9\n"),
     ],
     ids=lambda each: each if len(each) < 15 else "",
@@ -106,10 +113,21 @@ def test_cpu_is_that_of_the_logs_own_time_however_it_was_exported(log, name, con
 
 
 @pytest.mark.parametrize(
-    ("header", "cell"), [("rss", str(600 * MB)), ("Memory (MB)", "600"), ("Working set", "600 MiB"), ("mem", "600Mi")]
+    ("header", "cell"),
+    [
+        ("rss", str(600 * MB)),
+        ("Memory (MB)", "600"),
+        ("Working set", "600 MiB"),
+        ("mem", "600Mi"),
+    ],
 )
 def test_memory_has_its_unit_in_the_header_or_the_cell(log, header, cell):
     assert inspected(log, table(f"Time,{header}", "{},{}" + cell))[0]["rss_peak_mb"] == 600
+
+
+def test_thousands_are_read_where_they_can_be_nothing_else(log):
+    assert inspected(log, table("Time,rss", f'{{}},"{600 * MB:,}"'))[0]["rss_peak_mb"] == 600
+    assert inspected(log, table("Time;rss MB", "{};1.200,5"))[0]["rss_peak_mb"] == 1200.5
 
 
 COUNT = "http_server_requests_seconds_count"
@@ -127,8 +145,12 @@ COUNT = "http_server_requests_seconds_count"
         table("Time,shop", "{},{}1.2K req/s"),
         table("Time,requests per minute", "{},{}72000"),
         table("Time,increase(http_requests_total[5m])", "{},{}360000"),
+        table("Id,m1\nStatusCode,Complete\nFull label,app/shop Sum\nLabel,requests per 5 min", "{},{}360000").replace(
+            "2025-03-01", "2025/03/01"
+        ),
+        table("Time,Total", "{},{}1200 req/s"),
     ],
-    ids=["counters", "formatted", "minutes", "increase"],
+    ids=["counters", "formatted", "minutes", "increase", "titled", "total"],
 )
 def test_traffic_becomes_requests_per_second(log, content):
     assert inspected(log, content)[0]["traffic_mean_per_s"] == approx(1200)
@@ -143,8 +165,9 @@ def test_traffic_becomes_requests_per_second(log, content):
         ("cpu.json", matrix(series(level(1, 1), seconds=range(3600, 3700))), "runs from 2025-03-01 10:00:00"),
         ("cpu.json", matrix(series(level(1, 1), seconds=[-3, -2, -1, 0, 50, 51])), "% of the log; left out"),
         ("cpu.csv", GRAFANA.replace(" 09:", " 14:").replace(" 08:", " 13:"), "name no zone"),
+        ("cpu.json", matrix(series(level(1, 1), mode="idle")), "passed over"),
     ],
-    ids=["nameless", "lookalike", "empty", "later", "gap", "zone"],
+    ids=["nameless", "lookalike", "empty", "later", "gap", "zone", "idle"],
 )
 def test_what_cannot_be_used_is_left_out_with_the_reason(log, name, content, note):
     figures, notes = inspected(log, content, name)
@@ -163,6 +186,11 @@ def test_what_cannot_be_used_is_left_out_with_the_reason(log, name, content, not
         (matrix().replace("matrix", "vector"), "query_range"),
         ('{"status":"error","errorType":"bad_data","error":"parse error"}', "parse error"),
         (table("Time,CPU", "{},45%"), "a percentage"),
+        (table("Time,CPUUtilization", "{},1.5"), "a percentage"),
+        (table("Time,RequestCount", "{},{}1500"), "a count for each period"),
+        (matrix(series(lambda second: 900 + second - 9 * (second > 5), "cpu total")), "falls as no one counter does"),
+        (table("Time;CPU;requests", "{};0,5;1.500"), "thousands or a decimal"),
+        (table("Time\trequests", "{}\t1,500"), "thousands or a decimal"),
         (table("Time,memory", "{},600"), "name the unit"),
         (table("Time,requests", '{},"1,500"'), "thousands or a decimal"),
         ("Time,CPU\n03/01/2025 09:00,1\n03/01/2025 09:01,1\n", "cpu:2: expected a time such as"),
@@ -174,6 +202,22 @@ def test_what_cannot_be_used_is_left_out_with_the_reason(log, name, content, not
 def test_what_is_unclear_is_refused(log, content, message):
     with pytest.raises(InputError, match=message):
         inspected(log, content, "cpu")
+
+
+@pytest.mark.parametrize(("name", "row"), [("CPU Usage-data.csv", "{},1.5,2,4"), ("x", "{},600 MiB,1 GiB,2 GiB")])
+def test_a_pods_requests_of_cpu_or_memory_are_not_its_traffic(log, name, row):
+    figures, notes = inspected(log, table('"Time","shop","requests","limits"', row), name)
+    assert "traffic_mean_per_s" not in figures
+    assert "'requests', 'limits'" in notes
+
+
+def test_memory_that_cannot_be_what_the_jvm_took_is_left_out(log):
+    figures, notes = inspected(log, table("Time,RSS MB", "{},60"))
+    assert (figures["rss_peak_mb"], "that the heap alone held" in notes) == (None, True)
+    zgc = dated(recording("cache-jdk17-z-384m-base"))
+    figures, notes = inspected(zgc, table("Time,RSS MB", "{},1250"))
+    assert (figures["rss_peak_mb"], "maps its heap three times" in notes) == (None, True)
+    assert inspected(zgc, table("Time,working set MB", "{},480"))[0]["rss_peak_mb"] == 480
 
 
 def test_a_log_without_dates_takes_all_of_a_series_and_says_so():

@@ -8,6 +8,7 @@ from datetime import UTC, datetime, timedelta
 from sim.events import Event
 from sim.gclog.attachment import Attachment
 from sim.gclog.reader import GcLog
+from sim.inputs.resident import doubt_of_memory
 from sim.inputs.series.meaning import Quantity, Series
 from sim.inputs.series.reading import Export, as_one
 from sim.inputs.series.steps import Steps
@@ -65,6 +66,9 @@ def _of_stretch(name: str, series: list[Series], log: GcLog, notes: list[str], i
         return None
     steps = whole.steps.times(cpus if whole.is_share_of_cpus and cpus else 1)
     metric = Metric(name=name, quantity=quantity, stretch=events, steps=steps, is_lined_up=is_lined_up)
+    if quantity == "memory" and (doubt := _doubt_of_memory(metric, whole)):
+        notes.append(f"{name}: its memory is left out, since {doubt}")
+        return None
     if is_lined_up:
         covered = steps.within(events[0].time_s, events[-1].time_s).covered_s / _length_s(events)
         if covered < _WELL_COVERED:
@@ -73,6 +77,12 @@ def _of_stretch(name: str, series: list[Series], log: GcLog, notes: list[str], i
         if whole.clock == "local" and origin:
             notes.append(f"{name}: its dates name no zone, and are read in the log's, {origin.tzname() or 'UTC'}")
     return metric
+
+
+def _doubt_of_memory(metric: Metric, series: Series) -> str | None:
+    first_s, last_s = metric.steps.edges_s[[0, -1]] if metric.is_lined_up else (-math.inf, math.inf)
+    meanwhile = [each for each in metric.stretch if first_s <= each.time_s <= last_s]
+    return doubt_of_memory(metric.steps.peak, meanwhile, series.is_working_set)
 
 
 def _by_uptime(series: Series, origin: datetime | None) -> Series:

@@ -36,4 +36,7 @@ def read_prometheus(name: str, text: str) -> list[Samples]:
         series = TypeAdapter(list[_Series]).validate_python(found)
     except ValidationError as error:
         raise InputError(f"{name}: expected a range query's series, each with 'metric' and 'values'") from error
-    return [Samples(each.metric.pop("__name__", ""), each.metric, "zoned", each.values) for each in series]
+    return [
+        Samples(each.metric.pop("__name__", ""), each.metric, "zoned", each.values, is_as_scraped=True)
+        for each in series
+    ]

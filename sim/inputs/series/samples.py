@@ -17,6 +17,8 @@ class Samples:
     """Times and values, in any order. NaN is a missing value."""
     unit: str = ""
     """What follows the numbers in their cells, apart from a multiple such as Ki."""
+    is_as_scraped: bool = False
+    """The title is surely the name of these values, and not a legend over what was computed from them."""
 
     @property
     def legend(self) -> str:

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sim.heap.interface import Floats
 
 _GAP_STEPS = 2.5  # samples that are further apart than so many usual steps have a gap between them
+_FEWEST_CHANGES = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,8 +29,9 @@ class Steps:
     @staticmethod
     def of_counter(times_s: Floats, values: Floats) -> "Steps":
         """Its rate. It counts through a gap too, but what it counted just before a restart is lost."""
-        rates = np.diff(values) / np.diff(times_s)
-        return Steps(times_s, np.where(rates < 0, np.nan, rates))
+        is_fresh = _are_fresh(values)
+        rates = np.diff(values[is_fresh]) / np.diff(times_s[is_fresh])
+        return Steps(times_s[is_fresh], np.where(rates < 0, np.nan, rates))
 
     @staticmethod
     def total(parts: Sequence["Steps"]) -> "Steps":
@@ -64,3 +67,15 @@ class Steps:
     @property
     def peak(self) -> float:
         return float(self.levels[self._known_s > 0].max())
+
+
+def _are_fresh(counts: Floats) -> NDArray[np.bool_]:
+    """A query whose step is shorter than the scrapes' repeats each count, and the rate would come in spikes."""
+    indices, changes = np.arange(len(counts)), np.flatnonzero(np.diff(counts)) + 1
+    if len(changes) < _FEWEST_CHANGES:
+        return np.ones(len(counts), bool)
+    usual_steps = np.ceil(np.median(np.diff(changes)))
+    steps_to_change = np.append(changes, len(counts))[changes.searchsorted(indices, "right")] - indices
+    is_fresh: NDArray[np.bool_] = steps_to_change >= usual_steps + (indices > 0)
+    is_fresh[changes] = True
+    return is_fresh
