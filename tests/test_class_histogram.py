@@ -2,21 +2,24 @@
 
 import json
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 import sim
+from sim.events import Pause
 from sim.fit.fitting import fitted_draft
 from sim.fit.live_data import peak_live_bytes
 from sim.heap.layout import density
 from sim.inputs.histogram.classes import widths_of
+from sim.inputs.histogram.liveness import census_of
 from sim.inputs.sorting import read_classes, read_inputs
 from sim.predicting.changes import changed_scenario
 from sim.scenario.units import MB
 from tests.fits import short_search
 from tests.log_support import saved, text_of
-from tests.support import ROOT, jvmsim
+from tests.support import ROOT, jvmsim, recording
 from validation.scoring.compact_headers import HISTOGRAMS, listed_saving, real_saving
 
 COMPACT = "-XX:+UseCompactObjectHeaders"
@@ -55,10 +58,11 @@ def test_inspect_takes_a_histogram_alone_and_predict_asks_for_a_log():
     [
         lambda text: f"4711:\n{text}".replace("\n", "\r\n").encode("utf-8-sig"),
         lambda text: text.encode("utf-16"),
+        lambda text: f"4711:\n{text}".replace("\n", "\r").encode(),
         lambda text: re.sub(r" \(.*\)", "", text).rstrip().encode(),
         lambda text: (text_of(HISTOGRAMS / "bank-plain.txt.gz") + text).encode(),
     ],
-    ids=["jcmd on Windows", "PowerShell", "JDK 8", "the last of two"],
+    ids=["jcmd on Windows", "PowerShell", "CR", "JDK 8", "the last of two"],
 )
 def test_every_form_gives_the_same_rows(as_saved):
     assert read_classes(saved(as_saved(text_of(QUOTES))))[0].rows == read_classes(QUOTES)[0].rows
@@ -81,6 +85,20 @@ def test_the_head_of_a_histogram_pins_the_live_set_only_if_little_is_missing(lin
 def test_a_histogram_that_cannot_be_the_logs_live_set_is_left_out(change, message):
     log = read_inputs([HISTOGRAMS / "quotes-plain.log.gz", saved(change(text_of(QUOTES)), "histogram")])
     assert (log.attachments, message in log.warnings[-1]) == ((), True)
+
+
+def test_a_histogram_whose_collection_is_early_in_the_log_says_nothing_of_its_end():
+    log = read_inputs([HISTOGRAMS / "bank-plain.log.gz"])
+    pauses = [each for each in log.stretches[0] if isinstance(each, Pause)]
+    young = [each for each in pauses if each.name != "Full"]
+    early = replace(log, stretches=[[*pauses, *young, *young]])
+    assert not census_of(read_classes(HISTOGRAMS / "bank-plain.txt.gz")[0], early, []).pins_live_set
+
+
+def test_the_tiny_histogram_of_another_process_does_not_pin_a_log_of_cycles():
+    tiny = " num #instances #bytes class name\n 1: 9000 900000 [B\nTotal 9000 900000\n"
+    log = read_inputs([recording("cache-jdk21-z-384m-base"), saved(tiny, "histogram")])
+    assert (log.attachments, "never brought the heap below" in log.warnings[-1]) == ((), True)
 
 
 @short_search()

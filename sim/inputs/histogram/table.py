@@ -52,7 +52,8 @@ class ClassHistogram(Attachment):
 
 
 def is_histogram(opening: bytes) -> bool:
-    if not (start := _START.search(opening.replace(b"\xc2\xa0", b" "))):
+    opening = re.sub(rb"\r\n?", b"\n", opening.replace(b"\xc2\xa0", b" "))
+    if not (start := _START.search(opening)):
         return False
     before = opening[: start.start()]
     return before.count(b"\n") <= _MOST_LINES_BEFORE and not _OF_A_LOG.search(before)
