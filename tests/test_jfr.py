@@ -3,13 +3,16 @@
 import gzip
 import io
 import json
+import re
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
 
 import sim
 from sim.errors import InputError
-from sim.events import Pause, Traced
+from sim.events import MODE_FAILURE, Pause, Traced
+from sim.fit.measured import Measured
 from sim.fit.observe import study
 from sim.fit.runs import logged_runs
 from sim.inputs.jfr import tool
@@ -84,6 +87,27 @@ def test_what_zgc_freed_follows_from_its_relocation_sets(recorded):
     )
 
 
+@pytest.mark.parametrize("name", ["jdk17-zgc", ZGC])
+def test_the_heap_peaks_within_a_cycle(recorded, name):
+    told = by_collection(read_inputs([recorded(name)]).stretches[0], Traced)
+    logged = by_collection(events_of(log_of(name), Traced), Traced)
+    assert sum(each.heap_peak_bytes for each in told.values()) == pytest.approx(
+        sum(logged[key].heap_peak_bytes for key in told), rel=0.15
+    )
+
+
+def test_a_recording_of_cms_tells_its_cycles_and_their_failures(recorded):
+    told, logged = sim.inspect_log(recorded("jdk8-cms")), sim.inspect_log(log_of("jdk8-cms"))
+    assert (told.collector, told.full_pauses) == ("cms", logged.full_pauses)
+    assert told.concurrent_cycles == logged.concurrent_cycles - 1  # the last was under way at the exit
+    assert told.pause_total_ms == pytest.approx(logged.pause_total_ms, rel=0.03)
+    assert told.allocation_mb_per_s == pytest.approx(logged.allocation_mb_per_s, rel=0.05)
+    failures = sum(
+        each.cause == MODE_FAILURE for each in read_inputs([Path("app.jfr")]).stretches[0] if isinstance(each, Pause)
+    )
+    assert failures == text_of(log_of("jdk8-cms")).count("concurrent mode failure") > 0
+
+
 def test_inspect_adds_what_only_a_recording_measures(recorded):
     """The operating system counted 461 MB and 1.53 cores, the JVM's start included."""
     summary = sim.inspect_log(log_of(G1), recorded(G1))
@@ -138,13 +162,38 @@ def test_a_recording_of_another_jvm_or_of_the_same_time_is_left_out(recorded):
     assert (len(twice.stretches), "overlaps" in twice.warnings[-1]) == (1, True)
 
 
+def test_a_replica_is_another_jvm_by_the_times_of_its_pauses(recorded):
+    def later(found):
+        return f"[{float(found[1]) * 1.2:.3f}s]"
+
+    replica = saved(re.sub(r"(?m)^\[(\d+\.\d+)s\]", later, text_of(log_of(ZGC))), "replica.log")
+    assert [len(read_inputs([log, recorded(ZGC)]).attachments) for log in (log_of(ZGC), replica)] == [1, 0]
+
+
+@pytest.mark.parametrize(("later_h", "note"), [(0, "shares no collection"), (1, "another JVM")])
+def test_a_recording_of_another_time_must_be_of_the_same_launch(recorded, later_h, note):
+    empty = recorded(G1, change=lambda text: text.replace("jdk.GarbageCollection", "jdk.Other"))
+    launch = read_inputs([recorded(G1, "whole.jfr")]).origins[0] + timedelta(hours=later_h)
+
+    def dated(found):
+        return f"[{launch + timedelta(seconds=float(found[1])):%Y-%m-%dT%H:%M:%S.%f}"[:-3] + f"{launch:%z}]{found[0]}"
+
+    log = read_inputs([saved(re.sub(r"(?m)^\[(\d+\.\d+)s\]", dated, text_of(log_of(G1)))), empty])
+    assert (len(log.attachments), note in log.warnings[-1]) == (1 - later_h, True)
+
+
+def test_a_recording_that_has_not_ended_says_so():
+    with pytest.raises(InputError, match="until it ends"):
+        read_inputs([saved("", "app.jfr")])
+
+
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
         ("jdk.GCConfiguration", "jdk.Other", "lacks the JVM's GC events"),
         ("jdk.GarbageCollection", "jdk.Other", "saw no collection"),
         ('"heapUsed"', '"used"', "jdk.GCHeapSummary events have unknown fields"),
-        ('"SerialOld"', '"ConcurrentMarkSweep"', "of the collector ConcurrentMarkSweep"),
+        ('"SerialOld"', '"Epsilon"', "of the collector Epsilon"),
     ],
 )
 def test_a_recording_that_cannot_serve_says_why(recorded, old, new, message):
@@ -188,6 +237,25 @@ def test_the_real_tool_reads_a_real_recording_and_refuses_half_of_one():
         read_inputs([saved(gzip.decompress(whole.read_bytes())[:50_000], "half.jfr")])
 
 
+def test_humongous_objects_are_told_from_old_ones(recorded):
+    told = by_collection(read_inputs([recorded("jdk21-g1-blobs")]).stretches[0], Pause)
+    logged = by_collection(events_of(log_of("jdk21-g1-blobs"), Pause), Pause)
+    pairs = [(told[key].humongous, each.humongous) for key, each in logged.items() if each.humongous and key in told]
+    assert sum(own.before_bytes - own.after_bytes for _, own in pairs) > 500 * MB
+    for one, own in pairs:
+        assert (one.before_bytes, one.after_bytes) == pytest.approx((own.before_bytes, own.after_bytes), abs=4 * MB)
+
+
+def test_humongous_objects_that_jfr_itself_keeps_are_noticed(recorded):
+    def are_kept(*files):
+        ((run, summary),) = logged_runs(read_inputs(files), hints := sim.LogHints())
+        return Measured.of(run).keeps_large_objects(study(run, summary, hints).logged.timeline)
+
+    sampled = "jdk21-g1-blobs-sampled"
+    assert [are_kept(recorded(sampled)), are_kept(log_of(sampled), recorded(sampled))] == [True, True]
+    assert not are_kept(recorded("jdk21-g1-blobs"))
+
+
 def test_humongous_objects_in_the_old_generation_are_not_taken_for_missing_collections(recorded):
     def has_gap(cause):
         def leaping(text):
@@ -197,6 +265,8 @@ def test_humongous_objects_in_the_old_generation_are_not_taken_for_missing_colle
                     each["cause"] = cause
                 elif each.get("gcId") == 3 and "heapUsed" in each:
                     each["heapUsed"] += 100 * MB
+                if each.get("gcId", 0) >= 3:
+                    each["gcId"] += 10
             return json.dumps(document)
 
         hints = sim.LogHints()

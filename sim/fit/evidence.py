@@ -30,6 +30,8 @@ class Evidence:
     """How much more than the scenario's live data the heap held at the end, if no collection had looked for long."""
     unmarked_large_share: float = 0
     """Of what collections left, the humongous objects, if no marking or full collection ever looked at any."""
+    lingers_under_jfr: bool = False
+    """Young pauses left many humongous objects, which JFR's own sampling brings about."""
     shows_level_floor: bool = False
     """Several pins in the log's later part find about as much alive."""
     worst_companion_error: float = 0
@@ -89,6 +91,7 @@ def gather(
         unpinned_bytes=max(0.0, left_bytes - peak_live_bytes(fitted)) * (pinned_until_bytes < timeline.at_bytes / 2)
         + LEFT_GARBAGE * peak_live_bytes(fitted) * measured.estimates_live_set(is_concurrent),
         unmarked_large_share=_unmarked_large_share(timeline),
+        lingers_under_jfr=measured.keeps_large_objects(timeline),
         shows_level_floor=_is_level(
             [each.live_bytes for each in timeline.pins if each.at_bytes > timeline.at_bytes / 4]
         ),

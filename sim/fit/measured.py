@@ -7,6 +7,7 @@ from sim.fit.class_loading import so_many_methods
 from sim.fit.hints import LogHints
 from sim.fit.parameters import clamp
 from sim.fit.runs import LoggedRun
+from sim.fit.timeline import Timeline
 from sim.heap.layout import PLAIN, listed_bytes
 from sim.inputs.histogram.classes import class_mix, live_class, usual_size_bytes, widths_of
 from sim.inputs.histogram.liveness import Census
@@ -17,6 +18,7 @@ from sim.scenario.units import KB
 
 _SMALLEST_BYTES, _LARGEST_BYTES = 20, 16 * KB
 _MOSTLY_KNOWN = 0.6
+_MUCH_KEPT = 0.2  # of all allocation
 
 
 @dataclass(frozen=True)
@@ -83,6 +85,11 @@ class Measured:
             ),
         }
         return [assumption for assumption, holds in conditions.items() if holds]
+
+    def keeps_large_objects(self, timeline: Timeline) -> bool:
+        """G1's young pauses spare any object that `jdk.OldObjectSample` watches, and it favours large ones."""
+        kept_bytes = sum(each.large_bytes for each in timeline.intervals) - timeline.reclaimed_large_bytes
+        return bool(self.recording and timeline.large) and kept_bytes > _MUCH_KEPT * timeline.at_bytes
 
     def estimates_live_set(self, is_concurrent: bool) -> bool:
         return bool(is_concurrent and self.recording and self.recording.stands_in and not self.live_bytes)

@@ -5,6 +5,7 @@ A cycle has no line of its own. Nor is a sweep's yield logged, but the next paus
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import chain
 
 from sim.events import CMS_CYCLE, MODE_FAILURE, CycleEnded, CycleStarted, Event, Pause, PhaseEnded, Swept
 from sim.gclog.reading import Stretch
@@ -31,6 +32,11 @@ def _completed(events: Iterator[Event], stretch: Stretch) -> Iterator[Event]:
             yield from cycles.around(event)
         else:
             yield event
+
+
+def with_own_cycles(events: Iterable[Event]) -> Iterator[Event]:
+    """For events that are known to be of CMS."""
+    return chain.from_iterable(map(_Cycles().around, events))
 
 
 def after_scavenge(remark: Pause, latest: Event | Stretch | None) -> Pause:

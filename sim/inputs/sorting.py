@@ -15,6 +15,7 @@ from sim.inputs.histogram.table import ClassHistogram
 from sim.inputs.jfr.beside import as_log, beside_log
 from sim.inputs.jfr.recording import Recording
 from sim.inputs.kinds import KINDS
+from sim.inputs.resident import doubt_of_memory
 from sim.inputs.series.beside import lined_up
 from sim.inputs.series.reading import Export
 from sim.leaks.live_data import live_data_of
@@ -56,6 +57,10 @@ def _sorted(files: Opened) -> tuple[Opened, list[Attachment]]:
     logs, further = [], list[Attachment]()
     for source in files.sources:
         opening = opening_of(source)
+        if source.name.endswith(".jfr") and source.path.is_file() and not source.path.stat().st_size:
+            raise InputError(
+                f"{source.name}: is empty, as a JFR recording is until it ends; wait, or use 'jcmd PID JFR.dump'"
+            )
         if kind := next((kind for kind in KINDS if kind.recognises(opening)), None):
             further.append(kind.read(source, files))
         else:
@@ -76,9 +81,17 @@ def _joined(logs: Opened, further: Sequence[Attachment]) -> GcLog:
         raise InputError(f"{further[0].name}: holds series, but no GC lines; give a GC log beside it, {use}")
     else:
         raise InputError(f"{further[0].name}: shows no collections; give a GC log or a JFR recording beside it")
+    recordings = [_with_sound_memory(each, log.warnings) for each in recordings]
     others = _checked([each for each in further if not isinstance(each, Recording | Export)], log, log.warnings)
     others += lined_up([each for each in further if isinstance(each, Export)], log)
     return replace(log, attachments=(*recordings, *others))
+
+
+def _with_sound_memory(recording: Recording, warnings: list[str]) -> Recording:
+    if recording.rss_peak_bytes and (doubt := doubt_of_memory(recording.rss_peak_bytes, recording.log.stretches[0])):
+        warnings.append(f"{recording.name}: its memory is left out, since {doubt}")
+        return replace(recording, rss_peak_bytes=None)
+    return recording
 
 
 def _checked(further: Sequence[Attachment], log: GcLog | None, warnings: list[str]) -> list[Attachment]:

@@ -77,6 +77,9 @@ def doubts_of_fit(fit: Fit, limits: Thresholds) -> Iterator[Doubt]:
         yield Doubt("rough", f"the log has only {fit.logged.collections} collections", "use a longer log")
     if not evidence.has_details:
         yield Doubt("rough", "the log does not show what survives each collection", LOG_DETAILS)
+    if evidence.lingers_under_jfr:
+        reason = "JFR keeps young pauses from freeing humongous objects, so a JVM without it may collect far less"
+        yield Doubt("rough", reason, "record with jdk.OldObjectSample#enabled=false, or give a log taken without JFR")
     if evidence.guessed_flags:
         yield Doubt("rough", "the replay needed a guess at the JVM's flags", "give its flags with --log-flags")
     if fit.logged.jdk not in (None, baseline_of(fit).jdk):

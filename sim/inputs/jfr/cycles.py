@@ -8,8 +8,6 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from sim.events import CycleEnded, CycleStarted, Event, Generation, Pause, PhaseEnded, Traced
 from sim.gclog.dialects.common import split_title
 from sim.inputs.jfr.notes import Collection, Notes, RelocationSet, Span
@@ -80,7 +78,8 @@ class _Tracer:
 
     def __init__(self, notes: Notes, heap_max_bytes: int) -> None:
         self._sets = sorted(notes.relocation_sets, key=lambda each: each.at_s)
-        self._at_s, self._allocated_bytes = np.array(notes.allocated_at_s), np.array(notes.allocated_bytes)
+        self._allocated, self._has_samples = notes.allocated_between, len(notes.allocated_at_s) > 1
+        self._heap_max_bytes = heap_max_bytes
         # ZHeuristics::set_medium_page_size
         medium_bytes = min(max(heap_max_bytes // _MEDIUM_PAGES_PER_HEAP, _SMALL_PAGE_BYTES), _LARGEST_MEDIUM_PAGE_BYTES)
         self._page_bytes = {"Small": _SMALL_PAGE_BYTES, "Medium": 1 << medium_bytes.bit_length() - 1}
@@ -91,6 +90,7 @@ class _Tracer:
         if before_bytes is None or after_bytes is None or any("Full" in each.name for each in collection.pauses):
             return
         for span in collection.generations or [whole]:
+            allocated_bytes = self._allocated(span.start_s, span.end_s)
             if chosen := self._set_within(span):
                 total_bytes, copied_bytes, emptied_bytes = chosen.total_bytes, chosen.copied_bytes, chosen.empty_bytes
                 moved_bytes = sum(
@@ -99,15 +99,17 @@ class _Tracer:
                 filled_bytes = math.ceil(copied_bytes / _SMALL_PAGE_BYTES) * _SMALL_PAGE_BYTES
                 freed_bytes = emptied_bytes + max(0, moved_bytes - filled_bytes)
                 left_bytes = total_bytes - emptied_bytes - moved_bytes
-            elif len(self._at_s) > 1 and not collection.generations:
+            elif self._has_samples and not collection.generations:
                 total_bytes, copied_bytes, emptied_bytes = before_bytes, 0, 0
-                freed_bytes = min(max(before_bytes + self._allocated(span) - after_bytes, 0), before_bytes)
+                freed_bytes = min(max(before_bytes + allocated_bytes - after_bytes, 0), before_bytes)
                 left_bytes = before_bytes - freed_bytes
             else:
                 continue
             is_last = span.end_s == max(each.end_s for each in collection.generations or [whole])
-            ended_bytes = after_bytes if is_last else max(0, before_bytes + self._allocated(span) - freed_bytes)
+            ended_bytes = after_bytes if is_last else max(0, before_bytes + allocated_bytes - freed_bytes)
             generation = _GENERATIONS.get(span.name)
+            peak_bytes = max(ended_bytes, before_bytes + self._allocated(span.start_s, _freeing_s(collection, span)))
+            peak_bytes = min(peak_bytes, self._heap_max_bytes) if generation != "old" else ended_bytes
             traced = Traced(
                 time_s=min(span.end_s, whole.end_s) - 1e-6,  # before its cycle's end, as in a log
                 gc_id=collection.gc_id,
@@ -120,6 +122,7 @@ class _Tracer:
                 emptied_bytes=emptied_bytes,
                 copied_bytes=copied_bytes,
                 tenuring_threshold=collection.tenuring_threshold if generation == "young" else None,
+                heap_peak_bytes=peak_bytes,
                 heap_capacity_bytes=collection.after.committed_bytes,
             )
             self._traced.append((traced, total_bytes))
@@ -151,10 +154,11 @@ class _Tracer:
             index += 1
         return None
 
-    def _allocated(self, span: Span) -> int:
-        if len(self._at_s) < 2:
-            return 0
-        return int(np.ptp(np.interp([span.start_s, span.end_s], self._at_s, self._allocated_bytes)))
+
+def _freeing_s(collection: Collection, span: Span) -> float:
+    """Until the pause that begins its relocation a cycle frees nothing, and the application allocates on."""
+    pauses = (each for each in collection.pauses if span.holds(each.start_s))
+    return next((each.end_s for each in pauses if "Final Mark" in each.name or "Relocate" in each.name), span.start_s)
 
 
 def _seen_at_s(traced: Traced) -> float:

@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from sim.errors import InputError
 from sim.inputs.jfr.tool import Record
 
@@ -47,6 +49,13 @@ class Heap:
     survivor_capacity_bytes: int | None = None
     old_capacity_bytes: int | None = None
     metaspace_bytes: int | None = None
+    humongous_bytes: int | None = None
+    """Worked out later, if there is much of it."""
+
+    @property
+    def old_bytes(self) -> int:
+        """With G1's humongous objects."""
+        return max(0, (self.used_bytes or 0) - (self.eden_bytes or 0) - self.survivor_bytes)
 
 
 @dataclass(slots=True)
@@ -68,6 +77,9 @@ class Collection:
     """The sum of the age table."""
     tenuring_threshold: int | None = None
     has_failed: bool = False
+    collection_set_bytes: int = 0
+    copied_bytes: int | None = None
+    """Out of G1's collection set."""
 
 
 @dataclass(slots=True)
@@ -105,6 +117,13 @@ class Notes:
                 _NOTERS.get(kind, Notes._fact)(self, kind, fields)
             except (KeyError, TypeError) as error:
                 raise InputError(f"{name}: its jdk.{kind} events have unknown fields; give the GC log") from error
+
+    def allocated_between(self, from_s: float, to_s: float) -> int:
+        """In bytes, by the samples. 0 without any."""
+        if len(self.allocated_at_s) < 2:
+            return 0
+        at_s, so_far_bytes = np.frombuffer(self.allocated_at_s), np.frombuffer(self.allocated_bytes)
+        return int(np.ptp(np.interp([from_s, to_s], at_s, so_far_bytes)))
 
     def _of(self, fields: _Fields) -> Collection:
         if (gc_id := fields["gcId"]) not in self.collections:
@@ -160,6 +179,10 @@ class Notes:
 
     def _g1_type(self, kind: str, fields: _Fields) -> None:
         self._of(fields).g1_type = sys.intern(fields["type"])
+
+    def _evacuation(self, kind: str, fields: _Fields) -> None:
+        collection = self._of(fields)
+        collection.collection_set_bytes, collection.copied_bytes = fields["cSetUsedBefore"], fields["bytesCopied"]
 
     def _failure(self, kind: str, fields: _Fields) -> None:
         self._of(fields).has_failed = True
@@ -222,8 +245,10 @@ _NOTERS: dict[str, Callable[[Notes, str, _Fields], None]] = {
     "GCPhaseConcurrent": Notes._phase,
     "GCCPUTime": Notes._cpu_time,
     "G1GarbageCollection": Notes._g1_type,
+    "EvacuationInformation": Notes._evacuation,
     "EvacuationFailed": Notes._failure,
     "PromotionFailed": Notes._failure,
+    "ConcurrentModeFailure": Notes._failure,
     "TenuringDistribution": Notes._age,
     "ZYoungGarbageCollection": Notes._generation,
     "ZOldGarbageCollection": Notes._generation,

@@ -4,20 +4,23 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
 from sim.events import CycleEnded, CycleStarted, Event, Pause, PhaseEnded, Space
-from sim.inputs.jfr.notes import Collection, Heap, Span
+from sim.inputs.jfr.humongous import set_humongous_apart
+from sim.inputs.jfr.notes import Collection, Heap, Notes, Span
 
 _YOUNG = ("DefNew", "ParallelScavenge", "G1New", "ParNew")
 _MARKING = "G1Old"
 _G1_TYPES_OF_JDK_8 = {"Initial Mark": "Concurrent Start", "During Mark": "Normal"}
 
 
-def stop_the_world_events(collections: Sequence[Collection]) -> Iterator[Event]:
+def stop_the_world_events(collections: Sequence[Collection], notes: Notes, region_bytes: int | None) -> Iterator[Event]:
     """`collections` are those that ended, in the order in which they began."""
     stopping = [each for each in collections if each.whole and each.whole.name != _MARKING]
+    if region_bytes:
+        set_humongous_apart(stopping, region_bytes)
     earlier: Collection | None = None
     for collection in stopping:
         _complete_serial(collection, earlier)
-        yield _pause(collection)
+        yield pause_of(collection)
         earlier = collection
     index = 0
     for collection in collections:
@@ -25,7 +28,7 @@ def stop_the_world_events(collections: Sequence[Collection]) -> Iterator[Event]:
             remark_s = next((each.start_s for each in collection.pauses), whole.start_s)
             while index < len(stopping) and _whole(stopping[index]).start_s < remark_s:
                 index += 1
-            yield from _marking(collection, stopping[index - 1 : index + 1] if index else [])
+            yield from _marking(collection, stopping[index - 1 : index + 1] if index else [], notes)
 
 
 def _whole(collection: Collection) -> Span:
@@ -33,9 +36,8 @@ def _whole(collection: Collection) -> Span:
     return collection.whole
 
 
-def _old_bytes(heap: Heap) -> int:
-    """With G1's humongous objects, as in the logs of JDK 8."""
-    return max(0, (heap.used_bytes or 0) - (heap.eden_bytes or 0) - heap.survivor_bytes)
+def _small_old_bytes(heap: Heap) -> int:
+    return max(0, heap.old_bytes - (heap.humongous_bytes or 0))
 
 
 def _complete_serial(collection: Collection, earlier: Collection | None) -> None:
@@ -53,16 +55,18 @@ def _complete_serial(collection: Collection, earlier: Collection | None) -> None
         before.eden_bytes = before.used_bytes
 
 
-def _pause(collection: Collection) -> Pause:
+def pause_of(collection: Collection) -> Pause:
     whole, before, after = _whole(collection), collection.before, collection.after
     name = "Young" if whole.name in _YOUNG else "Full"
     if name == "Young" and (kind := collection.g1_type):
         name = f"Young ({_G1_TYPES_OF_JDK_8.get(kind, kind)})"
-    eden = survivor = old = None
+    eden = survivor = old = humongous = None
     if before.eden_bytes is not None and after.eden_bytes is not None:
         eden = Space(before.eden_bytes, after.eden_bytes, after.eden_capacity_bytes)
         survivor = Space(before.survivor_bytes, after.survivor_bytes, after.survivor_capacity_bytes)
-        old = Space(_old_bytes(before), _old_bytes(after), after.old_capacity_bytes)
+        old = Space(_small_old_bytes(before), _small_old_bytes(after), after.old_capacity_bytes)
+    if before.humongous_bytes is not None and after.humongous_bytes is not None:
+        humongous = Space(before.humongous_bytes, after.humongous_bytes)
     return Pause(
         time_s=whole.end_s,
         gc_id=collection.gc_id,
@@ -75,13 +79,14 @@ def _pause(collection: Collection) -> Pause:
         eden=eden,
         survivor=survivor,
         old=old,
+        humongous=humongous,
         evacuation_failed=collection.has_failed,
         metaspace_bytes=after.metaspace_bytes,
         cpu_s=next(iter(collection.cpu_s), None),
     )
 
 
-def _marking(cycle: Collection, around_remark: Sequence[Collection]) -> Iterator[Event]:
+def _marking(cycle: Collection, around_remark: Sequence[Collection], notes: Notes) -> Iterator[Event]:
     """JFR lacks the heap at Remark. It freed what the old generation lost between the pauses before and after it."""
     whole, gc_id = _whole(cycle), cycle.gc_id
     is_undone = not cycle.pauses and not any("Mark From Roots" in each.name for each in cycle.phases) and cycle.phases
@@ -92,7 +97,7 @@ def _marking(cycle: Collection, around_remark: Sequence[Collection]) -> Iterator
     )
     for pause, cpu_s in zip_longest(cycle.pauses, cycle.cpu_s[: len(cycle.pauses)]):
         is_remark = "Remark" in pause.name
-        before_bytes, after_bytes = _heap_around(pause, is_remark, around_remark, cycle)
+        before_bytes, after_bytes = _heap_around(pause, is_remark, around_remark, cycle, notes)
         yield Pause(
             time_s=pause.end_s,
             gc_id=gc_id,
@@ -108,15 +113,19 @@ def _marking(cycle: Collection, around_remark: Sequence[Collection]) -> Iterator
 
 
 def _heap_around(
-    pause: Span, is_remark: bool, around: Sequence[Collection], cycle: Collection
+    pause: Span, is_remark: bool, around: Sequence[Collection], cycle: Collection, notes: Notes
 ) -> tuple[int | None, int | None]:
     if not is_remark:  # Cleanup frees nothing, and the cycle ends soon after it
         return cycle.after.used_bytes, cycle.after.used_bytes
     if len(around) < 2 or (left_bytes := around[0].after.used_bytes) is None:
         return None, None
     last, following = around
-    freed_bytes = max(0, _old_bytes(last.after) - _old_bytes(following.before))
-    since_s = _whole(last).end_s
-    share = (pause.start_s - since_s) / max(_whole(following).start_s - since_s, 1e-9)
-    before_bytes = left_bytes + round(share * (following.before.eden_bytes or 0))
-    return before_bytes, before_bytes - freed_bytes
+    since_s, until_s = _whole(last).end_s, _whole(following).start_s
+    gained_bytes, eden_bytes = following.before.old_bytes - last.after.old_bytes, following.before.eden_bytes or 0
+    humongous_bytes = 0
+    if last.after.humongous_bytes is not None:  # new ones hide what was freed
+        humongous_bytes = max(notes.allocated_between(since_s, until_s) - eden_bytes, gained_bytes, 0)
+    share = (pause.start_s - since_s) / max(until_s - since_s, 1e-9)
+    before_bytes = left_bytes + round(share * (eden_bytes + humongous_bytes))
+    before_bytes = min(before_bytes, cycle.after.committed_bytes or before_bytes)
+    return before_bytes, max(0, before_bytes - max(0, humongous_bytes - gained_bytes))

@@ -11,10 +11,12 @@ from typing import Any
 from sim.errors import InputError
 from sim.events import Event, JvmExited, JvmStarted, Stall
 from sim.gclog.attachment import Attachment
+from sim.gclog.cms import CMS
 from sim.gclog.jdk8.flags import modernised
 from sim.gclog.reader import GcLog
 from sim.gclog.sources import Opened
 from sim.gclog.text import Source
+from sim.inputs.jfr.cms import cms_events
 from sim.inputs.jfr.cycles import concurrent_events
 from sim.inputs.jfr.notes import EVENT_TYPES, MOST_COLLECTIONS, Notes, moment_s
 from sim.inputs.jfr.pauses import stop_the_world_events
@@ -26,6 +28,7 @@ _COLLECTORS = {
     "SerialOld": ("serial", "-XX:+UseSerialGC"),
     "ParallelOld": ("parallel", "-XX:+UseParallelGC"),
     "G1Old": ("g1", "-XX:+UseG1GC"),
+    "ConcurrentMarkSweep": (CMS, "-XX:+UseConcMarkSweepGC"),
     "Z": ("zgc", "-XX:+UseZGC"),
     "ZGC Major": ("zgc", "-XX:+UseZGC"),
     "Shenandoah": ("shenandoah", "-XX:+UseShenandoahGC"),
@@ -144,8 +147,12 @@ def _events(notes: Notes, header: JvmStarted, origin_s: float) -> list[Event]:
         return []
     if traits_of(header.collector).is_concurrent:
         events = list(concurrent_events(ended, notes, header.heap_max_bytes or 0))
+    elif header.collector == CMS:
+        events = list(cms_events(ended))
     else:
-        events = list(stop_the_world_events(ended))
+        events = list(stop_the_world_events(ended, notes, header.region_bytes))
+    if not events:
+        return []
     began_s = min(event.time_s for event in events)
     events += [Stall(time_s=each.end_s, duration_s=each.length_s) for each in notes.stalls if each.end_s > began_s]
     events.sort(key=lambda event: event.time_s)
