@@ -9,7 +9,9 @@ import yaml
 from pytest import approx
 
 import sim
+from sim.fit.fitting import fitted_draft
 from sim.goals import GoalCheck, measured
+from sim.predicting.changes import changed_scenario
 from sim.reporting.goal_screen import goal_screen
 from sim.tuning.capacity import LOADS, _last_that_holds
 from sim.tuning.goal import Goal
@@ -133,6 +135,23 @@ def test_settings_that_failed_in_the_log_are_not_advised_on_their_replay(as_logg
     today = Judge(problem, "central").trial(problem.today)
     assert (today.runs[0].strain < 1, today.worst.case, today.holds) == (True, "the log itself", False)
     assert not meets_goal(problem, today)
+
+
+def test_a_prediction_for_a_small_container_says_that_the_collector_has_to_be_named(as_logged):
+    def warnings(limit, flags=""):
+        fit = as_logged()
+        return " ".join(changed_scenario(fitted_draft(fit), {"platform.memory_limit": limit}, flags, fit).warnings)
+
+    assert "assumes -XX:+UseG1GC; without it a real JVM runs Serial" in warnings("1g")
+    assert warnings("1g", "-XX:+UseG1GC") == warnings("2g") == ""
+
+
+def test_a_forced_collection_that_breaks_the_goal_comes_with_the_way_to_leave_it_out():
+    forced = APP | {"workload": APP["workload"] | {"forced_collections": [{"at": "3s", "cause": "heap_inspection"}]}}
+    asked = {"goal": {"max_pause": "1min"}, "flags": "-Xmx256m"} | ONLY_SERIAL
+    assert "--set 'workload.forced_collections=[]'" in sim.tune(forced, **asked)["warnings"][0]
+    unforced = sim.tune(forced, settings={"workload.forced_collections": []}, **asked)
+    assert unforced["today"]["summary"]["full_pauses"] == unforced["advice"]["summary"]["full_pauses"] == 0
 
 
 def test_a_log_without_pauses_does_not_show_that_they_are_short():

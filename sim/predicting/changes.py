@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from sim.errors import KeyPath, split_key
-from sim.fit.fitting import Fit, evidence_of, fitted_draft
+from sim.fit.fitting import Fit, evidence_of, fitted_draft, logged_scenario
 from sim.fit.parameters import NUISANCES
 from sim.inputs.scenario_file import with_settings
 from sim.jdk.rules import Jdk
@@ -13,7 +13,7 @@ from sim.scenario.collectors import descriptor_of, users_of
 from sim.scenario.command_line import has_flag
 from sim.scenario.descriptor import Descriptor
 from sim.scenario.draft import Draft
-from sim.scenario.ergonomics import Resolved
+from sim.scenario.ergonomics import Resolved, why_client_collector
 from sim.scenario.flags import modelled_flags, rules_of
 from sim.scenario.gc import Gc
 from sim.scenario.heap import Heap
@@ -52,7 +52,20 @@ def changed_scenario(
         _drop(changed, keys_without_flag(before), original)
     warnings += _let_workload_through(fitted, changed)
     resolved = build_runnable(changed)
+    if fit and changed.origins.get(_COLLECTOR) == original.origins.get(_COLLECTOR):
+        warnings += _default_collector_changes(fit, resolved.scenario)
     return Resolved(resolved.scenario, warnings + resolved.warnings)
+
+
+def _default_collector_changes(fit: Fit, asked: ResolvedScenario) -> list[str]:
+    """A log does not show whether its collector was named or was the default, which a small container changes."""
+    reason = why_client_collector(asked.platform, asked.rules)
+    if not reason or asked.gc.collector != asked.rules.server_collector:
+        return []
+    logged, fallback = logged_scenario(fit), descriptor_of(asked.rules.client_collector).title
+    if why_client_collector(logged.platform, logged.rules):
+        return []
+    return [f"this assumes -XX:+{asked.collector.flag}; without it a real JVM runs {fallback} here, since {reason}"]
 
 
 def keys_without_flag(jdk: Jdk) -> set[KeyPath]:

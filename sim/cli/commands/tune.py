@@ -82,7 +82,7 @@ def command(
     space = parse_space(collector or [], jdk or [], cpus or [])
     check_folder(out, TUNING_FILES, paths, force)  # before the fit, which takes a while
     settings = parse_assignments(set_ or [])
-    problem = pose(_source(paths, hints), goal, space, settings, " ".join(flags or []))
+    problem = pose(_source(paths, hints, jobs), goal, space, settings, " ".join(flags or []))
     warn((problem.fit.warnings if problem.fit else []) + problem.warnings)
     if jobs and scheduler:
         warn(["--jobs has no effect with --scheduler"])
@@ -103,14 +103,14 @@ def command(
         fail_check("the trust is none" if tuning.trust.trust == "none" else unmet)
 
 
-def _source(paths: list[Path], hints: "LogHints") -> "Fit | Draft":
+def _source(paths: list[Path], hints: "LogHints", jobs: int | None) -> "Fit | Draft":
     from sim.fit.hints import LogHints
     from sim.inputs.scenario_file import read_scenario
     from sim.tuning.problem import is_scenario_file
 
     scenario = next(filter(is_scenario_file, paths), None)
     if scenario is None:
-        return fit_logs(paths, hints)
+        return fit_logs(paths, hints, jobs)
     if len(paths) > 1:
         raise InputError(f"{scenario}: expected either one scenario or GC logs")
     if hints != LogHints():
