@@ -80,6 +80,7 @@ def test_the_head_of_a_histogram_pins_the_live_set_only_if_little_is_missing(lin
     [
         (lambda text: text.replace("java.lang.Integer ", "java.util.ArrayList$Itr "), "dead objects"),
         (lambda text: text_of(HISTOGRAMS / "cache-plain.txt.gz"), "another JVM"),
+        (lambda text: text_of(HISTOGRAMS / "quotes-compact.txt.gz"), "headers take 8 bytes"),
     ],
 )
 def test_a_histogram_that_cannot_be_the_logs_live_set_is_left_out(change, message):

@@ -99,6 +99,7 @@ def test_the_heap_peaks_within_a_cycle(recorded, name):
 def test_a_recording_of_cms_tells_its_cycles_and_their_failures(recorded):
     told, logged = sim.inspect_log(recorded("jdk8-cms")), sim.inspect_log(log_of("jdk8-cms"))
     assert (told.collector, told.full_pauses) == ("cms", logged.full_pauses)
+    assert told.evacuation_failures == logged.evacuation_failures == 3
     assert told.concurrent_cycles == logged.concurrent_cycles - 1  # the last was under way at the exit
     assert told.pause_total_ms == pytest.approx(logged.pause_total_ms, rel=0.03)
     assert told.allocation_mb_per_s == pytest.approx(logged.allocation_mb_per_s, rel=0.05)

@@ -111,7 +111,13 @@ def _against_cycles(
 
 
 def _against_layout(histogram: ClassHistogram, log: GcLog, index: int) -> str | None:
-    is_compressed, width_bytes = log.headers[index].compressed_oops, widths_of(histogram).reference_bytes
-    if is_compressed is None or is_compressed == (width_bytes == 4) or not histogram.is_nearly_whole:
+    header, widths = log.headers[index], widths_of(histogram)
+    if not histogram.is_nearly_whole:
         return None
-    return f"the class histogram's references take {width_bytes} bytes, unlike the logged JVM's: it is of another JVM"
+    if header.compressed_oops not in (None, widths.reference_bytes == 4):
+        unlike = f"references take {widths.reference_bytes}"
+    elif header.compact_headers not in (None, widths.header_bytes == 8):
+        unlike = f"headers take {widths.header_bytes}"
+    else:
+        return None
+    return f"the class histogram's {unlike} bytes, unlike the logged JVM's: it is of another JVM"

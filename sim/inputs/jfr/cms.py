@@ -1,5 +1,6 @@
 """The collections of CMS, as a log without details would tell them."""
 
+from bisect import bisect
 from collections.abc import Iterator, Sequence
 
 from sim.events import Event, Pause, PhaseEnded
@@ -7,15 +8,17 @@ from sim.gclog.cms import INITIAL_MARK, REMARK, RESET, SWEEP, after_scavenge, wi
 from sim.inputs.jfr.notes import Collection, Span
 from sim.inputs.jfr.pauses import pause_of
 
-_CYCLE = "ConcurrentMarkSweep"
+_CYCLE, _FULL = "ConcurrentMarkSweep", "SerialOld"
 
 
 def cms_events(collections: Sequence[Collection]) -> Iterator[Event]:
     """`collections` are those that ended."""
     events: list[Event] = []
+    fulls_s = sorted(each.whole.start_s for each in collections if each.whole and each.whole.name == _FULL)
     for collection in collections:
         if (whole := collection.whole) and whole.name == _CYCLE and collection.pauses:
-            events += _cycle(collection, whole)
+            is_cut_short = bisect(fulls_s, whole.start_s) < bisect(fulls_s, whole.end_s)
+            events += _cycle(collection, whole, is_cut_short)
         elif whole and whole.name != _CYCLE:
             events.append(pause_of(collection))
     events.sort(key=lambda event: event.time_s)
@@ -25,7 +28,7 @@ def cms_events(collections: Sequence[Collection]) -> Iterator[Event]:
     return with_own_cycles(events)
 
 
-def _cycle(collection: Collection, whole: Span) -> Iterator[Event]:
+def _cycle(collection: Collection, whole: Span, is_cut_short: bool) -> Iterator[Event]:
     gc_id, name, since_s = collection.gc_id, None, whole.start_s
     for span in collection.pauses:
         if name:
@@ -34,6 +37,6 @@ def _cycle(collection: Collection, whole: Span) -> Iterator[Event]:
             )
         name, since_s = INITIAL_MARK if INITIAL_MARK in span.name else REMARK, span.end_s
         yield Pause(time_s=span.end_s, gc_id=gc_id, name=name, duration_s=span.length_s)
-    if name == REMARK and not collection.has_failed:
+    if name == REMARK and not is_cut_short:
         yield PhaseEnded(time_s=whole.end_s, gc_id=gc_id, name=SWEEP, duration_s=whole.end_s - since_s)
         yield PhaseEnded(time_s=whole.end_s, gc_id=gc_id, name=RESET, duration_s=0)

@@ -248,7 +248,6 @@ _NOTERS: dict[str, Callable[[Notes, str, _Fields], None]] = {
     "EvacuationInformation": Notes._evacuation,
     "EvacuationFailed": Notes._failure,
     "PromotionFailed": Notes._failure,
-    "ConcurrentModeFailure": Notes._failure,
     "TenuringDistribution": Notes._age,
     "ZYoungGarbageCollection": Notes._generation,
     "ZOldGarbageCollection": Notes._generation,
