@@ -42,9 +42,9 @@ def make_sweep(out, **sweep):
     succeed("sweep", "sweep.yaml", "--out", out, "--jobs", 1)
 
 
-def make_prediction(out, name="p", flags="-XX:+UseG1GC", **changes):
+def make_prediction(out, *options, name="p", flags="-XX:+UseG1GC", **changes):
     """A run, with the prediction.json of twice the load of a log that was calmer."""
-    make_run(out, "--flags", flags, duration="4s", name=name, workload=CROWDED)
+    make_run(out, "--flags", flags, *options, duration="4s", name=name, workload=CROWDED)
     predicted = json.loads(Path(out, "summary.json").read_text())
     calm = predicted | {"evacuation_failures": 0, "full_pauses": 0, "paused_percent": 0.5}
     calm |= {"pause_p99_ms": 5, "pause_max_ms": 5}

@@ -60,7 +60,7 @@ def page_fixture(make):
 
 @page_fixture
 def prediction():
-    make_prediction("p", name=HOSTILE)
+    make_prediction("p", "--set", "platform.memory_limit=2g", name=HOSTILE)
     return "report", "p"
 
 
@@ -110,7 +110,7 @@ def zgc():
 @page_fixture
 def sweep():
     lifetimes = mostly_garbage({"share": 0.1, "mean": "300ms"})
-    grid = {"name": [TAG, "__proto__"], "flags": ["-Xmx256m", "-Xmx1g"]}
+    grid = {"name": [TAG, "__proto__"], "flags": ["-Xmx256m", "-Xmx2g", "-Xmx1g"]}
     make_sweep("s", set={"workload.lifetimes": lifetimes, "heap.pretouch": False}, grid=grid, replicates=2)
     return "report", "s"
 
@@ -171,6 +171,12 @@ def test_findings_share_one_plan(incident):
     assert incident.locator("#plan code").all_text_contents() == ["-Xmx1g", "jvmsim predict gc.log --flags -Xmx1g"]
     assert "For: Full collections; Cycles run back to back" in words(incident, "#plan")
     assert "-Xmx" not in words(incident, ".finding")
+
+
+def test_a_plans_settings_are_not_passed_as_flags(prediction):
+    command = words(prediction, "#plan pre")
+    assert re.fullmatch(r'jvmsim run p/scenario.yaml --flags (-\S+|"-\S+( -\S+)+")( --set \S+=\S+)+', command)
+    assert "--set platform.memory_limit=" in command
 
 
 def test_a_pauses_tooltip_has_its_date_heap_cpu_time_and_phases(incident):
@@ -275,8 +281,11 @@ def test_zgcs_heap_is_drawn_to_its_logged_peak_with_its_capacity(zgc):
 
 
 def test_a_sweep_says_that_points_tie_and_calls_none_of_them_beaten(sweep):
-    assert re.search(r"\d points tie for the lowest p99 latency", words(sweep, "#findings"))
-    assert "Ties, at no lower cost" in words(chart(sweep, "p99 latency against peak memory"), ".legendtext")
+    assert re.search(
+        r"\d points tie for the lowest p99 latency; prefer [^.]*-Xmx1g, the cheapest", words(sweep, "#findings")
+    )
+    legend = words(chart(sweep, "p99 latency against peak memory"), ".legendtext")
+    assert ("Ties, at no lower cost" in legend, "Beaten" in legend) == (True, False)
 
 
 def test_a_heat_map_follows_a_dark_theme(sweep):

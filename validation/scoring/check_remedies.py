@@ -1,4 +1,4 @@
-"""How often the settings that `report` suggests work, on random scenarios in trouble.
+"""How often the settings that `report` suggests work, on random scenarios in trouble and on recorded JVMs.
 
 A remedy works if its finding goes, or if the finding's figure falls by 40%, and no other serious one appears.
 """
@@ -6,15 +6,22 @@ A remedy works if its finding goes, or if the finding's figure falls by 40%, and
 import argparse
 import random
 from collections import Counter, defaultdict
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import sim
 from sim.events import Event
 from sim.reporting.findings.diagnosis import diagnose
 from sim.reporting.findings.finding import Finding, Remedy
-from sim.reporting.subject import run_subject
+from sim.reporting.findings.plan import plan_for
+from sim.reporting.subject import open_log, run_subject
+from sim.scenario.command_line import parse_options
+from sim.scenario.units import MB
+from validation.files import RECORDINGS, ROOT, rows_of
 from validation.markdown import print_headings, print_row
 
+FIELD = ROOT / "validation" / "field"
 COLLECTORS = ("g1", "g1", "parallel", "serial", "zgc", "shenandoah")
 TROUBLES = ("tight", "tight", "surge", "soft", "churn", "humongous", "big", "quota")
 FIGURES = {  # the others go by the time paused
@@ -67,10 +74,23 @@ def troubled_scenario(chance: random.Random) -> dict[str, Any]:
     }
 
 
-def examine(source: dict[str, Any], remedy: Remedy) -> tuple[sim.Summary, dict[str, Finding]]:
+class Examined(NamedTuple):
+    summary: sim.Summary
+    findings: dict[str, Finding]
+
+    @property
+    def remedies(self) -> dict[str, Remedy]:
+        return {title: each.remedy for title, each in self.findings.items() if each.remedy and each.remedy.written}
+
+
+def by_title(findings: list[Finding]) -> dict[str, Finding]:
+    return {finding.title: finding for finding in findings}
+
+
+def examine(source: dict[str, Any], remedy: Remedy) -> Examined:
     scenario, events = sim.load_scenario(source, settings=remedy.settings, flags=remedy.flags), list[Event]()
     summary = sim.run_scenario(scenario, on_event=events.append)
-    return summary, {finding.title: finding for finding in diagnose(run_subject(scenario, summary, events))}
+    return Examined(summary, by_title(diagnose(run_subject(scenario, summary, events))))
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -78,22 +98,48 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seed", type=int, default=0)
 
 
+def result_of(title: str, before: Examined, after: Examined) -> str:
+    was, now = (getattr(each.summary, FIGURES.get(title, "pause_total_ms")) or 0 for each in (before, after))
+    new = [each for name, each in after.findings.items() if name not in before.findings and not each.is_cause]
+    if after.summary.outcome != "ok" or (before.summary.outcome == "ok" and any(f.level == "serious" for f in new)):
+        return "failed"
+    return "gone" if title not in after.findings else "lessened" if now <= 0.6 * was else "failed"
+
+
+def recorded_results() -> Iterator[str]:
+    """Of each finding whose remedy is a heap at which the same program was also recorded."""
+    for folder in (RECORDINGS, FIELD):
+        runs = [run for run in rows_of(folder / "runs.csv") if run["variant"] in ("base", "tight")]
+        examined = {}
+        for run in runs:
+            subject = open_log([folder / "logs" / run["file"]])
+            key = run["program"], run["jdk"], run["collector"], int(run["heap_mb"]) * MB
+            examined[key] = Examined(replace(subject.summary, outcome=run["outcome"]), by_title(diagnose(subject)))
+        for (*alike, _), before in examined.items():
+            for title, remedy in before.remedies.items():
+                flags = {option.name: option.number for option in parse_options(remedy.flags)}
+                after = examined.get((*alike, flags.get("MaxHeapSize")))
+                if after and flags.keys() <= {"MaxHeapSize", "InitialHeapSize"}:
+                    yield result_of(title, before, after)
+
+
 def main(args: argparse.Namespace) -> None:
-    chance, results = random.Random(args.seed), defaultdict[str, Counter[str]](Counter)
+    chance, alone, in_plans = random.Random(args.seed), defaultdict[str, Counter[str]](Counter), Counter[str]()
     for _ in range(args.scenarios):
         source = troubled_scenario(chance)
-        before, findings = examine(source, Remedy(""))
-        remedies = {title: each.remedy for title, each in findings.items() if each.remedy and each.remedy.written}
-        tried = {written: examine(source, each) for written, each in {r.written: r for r in remedies.values()}.items()}
-        for title, remedy in remedies.items():
-            after, remaining = tried[remedy.written]
-            was, now = (getattr(each, FIGURES.get(title, "pause_total_ms")) or 0 for each in (before, after))
-            new = [
-                f for name, f in remaining.items() if name not in findings and f.level == "serious" and not f.is_cause
-            ]
-            is_harmless = after.outcome == "ok" and (before.outcome != "ok" or not new)
-            result = "gone" if title not in remaining else "lessened" if now <= 0.6 * was else "failed"
-            results[title][result if is_harmless else "failed"] += 1
+        before = examine(source, Remedy(""))
+        if not (plan := plan_for(list(before.findings.values()), round(before.summary.heap_max_mb * MB))):
+            continue
+        changes = {each.written: each for each in (*before.remedies.values(), plan.change)}
+        tried = {written: examine(source, each) for written, each in changes.items()}
+        for title, remedy in before.remedies.items():
+            alone[title][result_of(title, before, tried[remedy.written])] += 1
+            in_plans[result_of(title, before, tried[plan.change.written])] += 1
+    totals = {
+        "All, each with its own remedy": sum(alone.values(), Counter[str]()),
+        "All, with the page's plan": in_plans,
+        "All, on recorded JVMs": Counter(recorded_results()),
+    }
     print_headings("Finding", "Gone", "Lessened", "Failed")
-    for title, counts in [*sorted(results.items()), ("All", sum(results.values(), Counter[str]()))]:
+    for title, counts in [*sorted(alone.items()), *totals.items()]:
         print_row(title, counts["gone"], counts["lessened"], counts["failed"])
