@@ -180,12 +180,14 @@ def test_python_tunes_a_log_as_the_command_does():
     assert sim.tune(LOG, {"max_pause": "1s"}, jobs=1)["today"]["heap_mb"] == 384
 
 
-def test_a_long_search_leaves_out_fewer_cpus_and_says_so(monkeypatch):
+def test_a_long_search_leaves_out_other_cpus_and_says_so(monkeypatch):
     monkeypatch.setattr("sim.tuning.search._EFFORT_FOR_FEWER_CPUS", 0)
     asked = {"source": APP, "goal": {"max_paused": "20%"}, "flags": "-XX:+UseSerialGC -Xmx256m", "jobs": 1}
     found = sim.tune(**asked)
     assert (found["advice"]["cpus"], found["warnings"][0].endswith("--cpus 1")) == (2, True)
     assert sim.tune(**asked, minimise="cpu")["advice"]["cpus"] == 1
+    monkeypatch.setattr("sim.tuning.search._EFFORT_FOR_MORE_CPUS", 0)
+    assert sim.tune(**asked | {"goal": {"max_paused": "0.001%"}})["warnings"][0].endswith("--cpus 4,8")
 
 
 def test_the_highest_load_is_where_the_goal_turns():

@@ -27,7 +27,7 @@ _FIRST_HEAP_OF_LIVE = 2
 _FIRST_HEAP_LASTS_S = 0.04  # half of that, the least that is then tried, is collected some hundred times a second
 _USUAL_YOUNG_PERCENT = 33
 _CONFIRMED_AT_ONCE = 2
-_EFFORT_FOR_FEWER_CPUS = 40_000  # beyond this, they are tried only if the goal or the user asks for them
+_EFFORT_FOR_FEWER_CPUS, _EFFORT_FOR_MORE_CPUS = 40_000, 80_000  # beyond these, they are tried only if asked for
 _MOST_CPU_GROWTH, _MOST_USEFUL_OF_DEMAND = 4, 3
 
 
@@ -54,7 +54,7 @@ class Tuning:
     @property
     def reservations(self) -> list[str]:
         counts = ",".join(map(str, self.untried_cpus))
-        untried = [f"the search was long, so it left out fewer CPUs; try them with --cpus {counts}"] if counts else []
+        untried = [f"the search was long, so it left out some numbers of CPUs; try --cpus {counts}"] * bool(counts)
         return untried + (reservations(self.problem, self.best) if self.best else [])
 
     @cached_property
@@ -127,9 +127,11 @@ class _Search:
             if may_stop and hopeful and self._meeting and self._effort > _EFFORT_FOR_FEWER_CPUS:
                 return sorted(fewer[index:])
             hopeful = self._try_cpus([_on_cpus(choice, cpus) for choice in hopeful])
-        for cpus, previous in zip(more, [first, *more], strict=False):
+        for index, (cpus, previous) in enumerate(zip(more, [first, *more], strict=False)):
             if self._meeting and (problem.goal.minimise != "cost" or self._meeting[0].choice.cpus < previous):
                 break
+            if self._effort > _EFFORT_FOR_MORE_CPUS:
+                return more[index:]
             self._try_cpus(self._fresh(cpus))
         return []
 
