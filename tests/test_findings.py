@@ -322,6 +322,13 @@ def test_a_limit_that_the_heap_never_needed_is_not_raised_for_a_larger_young_gen
     assert ("-Xmn" in finding.remedy.flags, "-Xmx" in finding.remedy.flags) == (True, False)
 
 
+@pytest.mark.parametrize(("lull_s", "since"), [(6, "For 84 s from 10 s"), (60, "For 40 s from 108 s")])
+def test_a_brief_lull_does_not_move_the_start_of_thrashing(lull_s, since):
+    times_s = [*range(10, 50, 2), *range(48 + lull_s, 90 + lull_s, 2)]
+    fulls = [(time_s, "Pause Full (Allocation Failure) 500M->480M(512M) 1900.000ms") for time_s in times_s]
+    assert findings_of_log(USING_SERIAL, log_of(*fulls))["The heap thrashed"].evidence.startswith(since)
+
+
 def test_a_full_collection_that_frees_next_to_nothing_is_a_warning():
     full = "[90.0s][info][gc] GC(0) Pause Full (Allocation Failure) 500M->480M(512M) 90.000ms"
     header = (USING_SERIAL, "[0.0s][info][gc,init] Heap Max Capacity: 512M")

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -65,7 +66,8 @@ def test_pacing_is_drawn_though_the_default_events_lack_it():
 
 
 def test_a_log_is_reported_here_and_what_it_does_not_tell_is_said():
-    assert "Try -Xmx" in succeed("report", ZGC_LOG).out
+    told = " ".join(succeed("report", ZGC_LOG).out.split())
+    assert re.search(r"Allocation stalled\..* the longest took [\d.]+ ms, at [\d.]+ m?s\..*Try -Xmx", told)
     report = Report("service-jdk21-z-64m-tight-report.html")
     assert report.text.index("Allocation stalled") < report.text.index("Heap in use")
     held = report.charts["Share of the time held up"]

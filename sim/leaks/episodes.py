@@ -9,6 +9,7 @@ from sim.leaks.floors import Floor
 _BLOCKED_SHARE, _LEAST_COLLECTIONS, _LEAST_S = 0.5, 4, 1
 _SURGE_SHARE_OF_HEAP, _RISE_SHARE_OF_HEAP = 0.25, 0.1
 _LEVEL_WITHIN = 0.05
+_BRIEF_LULL = 0.25  # of the thrashing on either side; it does not make one incident into two
 
 
 @dataclass(frozen=True)
@@ -57,15 +58,30 @@ def longest_thrashing(series: list[Floor], heap_bytes: float) -> Thrashing | Non
         earlier, later = pair
         return later.blocked_s - earlier.blocked_s >= _BLOCKED_SHARE * (later.time_s - earlier.time_s)
 
-    longest = None
+    episodes: list[list[Floor]] = []
     pairs = pairwise(floor for floor in series if floor.evidence == "exact")
     for run in (list(group) for blocked, group in groupby(pairs, is_blocked) if blocked):
-        first, last, held_bytes = run[0][0], run[-1][1], max(later.held_bytes for _, later in run)
-        length_s, least_s = last.time_s - first.time_s, longest.end_s - longest.start_s if longest else _LEAST_S
-        if len(run) >= _LEAST_COLLECTIONS and length_s > least_s and held_bytes > heap_bytes / 2:
-            share = min(1, (last.blocked_s - first.blocked_s) / length_s)
-            longest = Thrashing(first.time_s, last.time_s, share, held_bytes)
-    return longest
+        floors = [run[0][0], *(later for _, later in run)]
+        if len(run) < _LEAST_COLLECTIONS or _most_held_bytes(floors) <= heap_bytes / 2:
+            continue
+        lull_s = floors[0].time_s - episodes[-1][-1].time_s if episodes else math.inf
+        if episodes and lull_s < _BRIEF_LULL * min(_length_s(episodes[-1]), _length_s(floors)):
+            episodes[-1] += floors
+        else:
+            episodes.append(floors)
+    if not episodes or _length_s(longest := max(episodes, key=_length_s)) <= _LEAST_S:
+        return None
+    share = min(1, (longest[-1].blocked_s - longest[0].blocked_s) / _length_s(longest))
+    return Thrashing(longest[0].time_s, longest[-1].time_s, share, _most_held_bytes(longest))
+
+
+def _length_s(floors: list[Floor]) -> float:
+    return floors[-1].time_s - floors[0].time_s
+
+
+def _most_held_bytes(floors: list[Floor]) -> int:
+    """The first collection only marks the beginning."""
+    return max(floor.held_bytes for floor in floors[1:])
 
 
 def highest_surge(series: list[Floor], heap_bytes: float) -> Surge | None:

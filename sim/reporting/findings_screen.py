@@ -19,9 +19,8 @@ def in_brief(page: Page) -> str:
 
 def _finding_lines(finding: Finding) -> Iterator[str]:
     title = f"{finding.title} ({finding.doubt})." if finding.doubt else f"{finding.title}."
-    needs_evidence = finding.is_cause or finding.doubt or finding.level in ("note", "good")
-    yield f"{title} {finding.evidence}" if needs_evidence or not (finding.remedy and finding.remedy.written) else title
-    if finding.is_cause and finding.remedy and not finding.remedy.written:
+    yield f"{title} {finding.evidence}"
+    if finding.remedy and not finding.remedy.written:
         yield f"  {finding.remedy.reason}"
 
 

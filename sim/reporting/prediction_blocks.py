@@ -13,6 +13,7 @@ from sim.summary import Summary
 
 RANGES_NOTE = "Under a predicted figure is its 80% range. 'May be' means that the range does not settle it."
 WITHHELD = "No predicted figures are shown, since they would be guesses."
+_MAIN_CHANGES = ("workload.load", "gc.collector", "jdk", "heap.max")
 
 
 def trust_card(prediction: StoredPrediction, prefix: str = "") -> Card:
@@ -40,9 +41,9 @@ def changes_card(prediction: StoredPrediction, asked: ResolvedScenario | None, p
 
 
 def described(changes: Mapping[str, tuple[object, object]]) -> list[str]:
-    """The load comes first, since no other figure can be read without it."""
+    """The load comes first, since no other figure can be read without it. Derived settings follow the main ones."""
     lines = []
-    for key, (was, now) in sorted(changes.items(), key=lambda item: item[0] != "workload.load"):
+    for key, (was, now) in sorted(changes.items(), key=lambda item: (*_MAIN_CHANGES, item[0]).index(item[0])):
         line = f"{key}: {_written(was)} → {_written(now)}"
         if key == "workload.load" and isinstance(was, int | float) and isinstance(now, int | float) and was:
             line = f"{now / was:.3g} times the load ({line})"

@@ -31,7 +31,7 @@ class Finding:
     evidence: str
     remedy: Remedy | None = None
     is_cause: bool = False
-    """It explains other findings, so it comes before them, and the terminal shows its evidence."""
+    """It explains other findings, so it comes before them."""
     figure: str = ""
     above: float = 0
     """The key of the summary that measures the fault, which is there while that is above this."""

@@ -50,7 +50,7 @@ def with_flags(remedy: Remedy, flags: str, reason: str = "") -> Remedy:
 def postponement(subject: Subject, added_bytes: float) -> str:
     if not (leak := subject.live_data.leak):
         return ""
-    return f"With the leak, that only postpones the trouble, by about {duration(added_bytes / leak.bytes_per_s)}."
+    return f"If it is a leak, that only postpones the trouble, by about {duration(added_bytes / leak.bytes_per_s)}."
 
 
 def room_for(subject: Subject, heap_bytes: float) -> dict[str, str]:
@@ -76,7 +76,7 @@ def _more_room(subject: Subject, reason: str) -> Remedy:
             f"The heap never grew beyond {size(committed_bytes / MB)}, so a higher limit would change nothing. {reason}"
         )
         return Remedy(
-            reason, f"-Xms{format_size(heap_bytes)}", caveat="It does not mend the leak." * bool(subject.live_data.leak)
+            reason, f"-Xms{format_size(heap_bytes)}", caveat="It would not mend a leak." * bool(subject.live_data.leak)
         )
     # Serial and Parallel grow only at full collections, and then by little.
     starts_small = any((jvm.heap_initial_bytes or heap_bytes) < heap_bytes for jvm in subject.of(JvmStarted))
