@@ -175,7 +175,7 @@ def test_inspect_and_report_name_a_soft_cache():
 def test_a_report_gives_the_leak_first_and_says_that_a_larger_heap_only_postpones_it():
     shown = " ".join(jvmsim("report", LEAK_LOG).out.split())
     assert re.match(r"Live data keeps growing\. A leak.* by [12]\.\d MB/s", shown)
-    assert re.search(r"Try -Xmx512m With the leak, that only postpones the trouble, by about 2\.\d min", shown)
+    assert re.search(r"Try -Xmx512m If it is a leak, that only postpones the trouble, by about 2\.\d min", shown)
 
 
 def test_a_leak_outlasts_a_missing_file_but_not_a_restart():
