@@ -19,7 +19,7 @@ from sim.tuning.goal import Goal
 from sim.tuning.problem import pose
 from sim.tuning.search import tune
 from sim.tuning.space import Choice, Space, parse_space
-from sim.tuning.trials import Trial
+from sim.tuning.trials import FULL_COLLECTION, Judge, Trial
 from tests.support import jvmsim, recording
 
 APP = {
@@ -215,6 +215,15 @@ def test_the_full_collection_after_the_end_of_a_service_counts(heap, case):
     assert found["verdict"] == "unmet"
     assert found["closest"]["expected"]["stopped_max_ms"] < 0.6 * full.pause_max_ms
     assert found["closest"]["hardest_case"].startswith(case)
+
+
+def test_a_full_collection_is_due_where_only_the_whole_run_promotes():
+    growth = [{"at": "0s", "size": "0b"}, {"at": "8s", "size": "40m"}]
+    settings = {"workload.retained": growth, "workload.lifetimes": [{"share": 1, "mean": "1us"}]}
+    goal, flags = Goal(limits={"stopped_max_ms": 5000}), "-XX:+UseSerialGC -Xmx8g -Xmn16m"
+    problem = pose(Draft("app", APP), goal, Space(), settings, flags)
+    runs = Judge(problem, "unvaried").trial(Choice("serial", 21, 2, 8192 * MB)).runs
+    assert ([run.puts_off_old for run in runs[:2]], runs[-1].case) == ([True, False], FULL_COLLECTION)
 
 
 def test_flags_that_are_not_modelled_stay_in_the_line():

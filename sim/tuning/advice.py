@@ -126,10 +126,9 @@ def reservations(problem: Problem, trial: Trial) -> list[str]:
     unseen = "its full collection counts only toward the longest pause" if is_forced else "that may break the goal"
     options, left_out = _options(problem, trial)
     kept = [option.word for option in options if option.word in problem.unmodelled_flags]
-    is_forced_by_source = scenario.workload.forced_collections and "stopped_max_ms" in problem.goal.limits
     conditions = {
-        "forced collections, such as that of 'jcmd GC.run', count toward the longest pause; "
-        "--set 'workload.forced_collections=[]' leaves them out": is_forced_by_source,
+        "forced collections, such as that of 'jcmd GC.run', count toward the goal; "
+        "--set 'workload.forced_collections=[]' leaves them out": scenario.workload.forced_collections,
         "no collection happens even in the longest run, so it says nothing of pauses": (
             is_service and not any(summary.collections for summary in ran)
         ),
