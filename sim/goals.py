@@ -116,6 +116,8 @@ class GoalCheck:
     summary: Summary
     highs: Mapping[str, float] = field(default_factory=dict)
     """The top of each figure's 80% range, for a prediction that has them."""
+    logged: Mapping[str, float] = field(default_factory=dict)
+    """A log's own figures, for a prediction that changes nothing for the better. No replay undoes what they miss."""
 
     @property
     def ending(self) -> str:
@@ -123,8 +125,14 @@ class GoalCheck:
         return "behind" if self.summary.outcome == "ok" and lag_of(self.summary) > 1 else str(self.summary.outcome)
 
     @property
-    def figures(self) -> dict[str, float]:
+    def missed_in_log(self) -> list[str]:
+        """The limits that only the simulation keeps."""
         figures = measured(self.summary)
+        return [key for key, most in self.limits.items() if self.logged.get(key, 0) > most >= figures.get(key, 0)]
+
+    @property
+    def figures(self) -> dict[str, float]:
+        figures = measured(self.summary) | {key: self.logged[key] for key in self.missed_in_log}
         return {key: figures[key] for key in self.limits if key in figures}
 
     @property

@@ -154,13 +154,22 @@ def test_a_forced_collection_that_breaks_the_goal_comes_with_the_way_to_leave_it
     assert unforced["today"]["summary"]["full_pauses"] == unforced["advice"]["summary"]["full_pauses"] == 0
 
 
+@pytest.mark.parametrize(("change", "status"), [("--load 1.2 --memory-limit 8g", 1), ("--flags -Xmx1g", 0)])
+def test_a_limit_that_the_log_misses_fails_the_check_until_the_jvm_changes(as_logged, monkeypatch, change, status):
+    fit = as_logged(pause_max_ms=60_000)
+    monkeypatch.setattr("sim.cli.commands.predict.fit_logs", lambda *_: fit)
+    command = jvmsim("predict", LOG, *change.split(), "--max-pause", "5s", "--check", "--no-ranges")
+    assert (command.status, "in the log itself, over a limit" in command.err) == (status, bool(status))
+    assert "the same error here would break the goal" in command.err
+
+
 def test_a_log_without_pauses_does_not_show_that_they_are_short():
     assert "stopped_max_ms" not in measured(sim.Summary(collections=9))
 
 
 def test_advice_names_the_guesses_that_it_leans_on(as_logged):
     def reasons(fit, cpus):
-        problem = pose(fit, Goal(limits={"stopped_max_ms": 5000}), Space(), {}, "")
+        problem = pose(fit, Goal(limits={"stopped_max_ms": 5000}), Space(), {"workload.load": 0.4}, "")
         return " ".join(
             verdict_on_advice(problem, Judge(problem, "central").trial(Choice("g1", 21, cpus, 2**30))).reasons
         )

@@ -139,6 +139,12 @@ def differences(before: ResolvedScenario, after: ResolvedScenario) -> dict[str, 
     return found
 
 
+def is_no_easier(logged: ResolvedScenario, asked: ResolvedScenario) -> bool:
+    """It is the logged JVM, at most under more load or a memory limit."""
+    is_same_jvm = differences(logged, asked).keys() <= {"workload.load", "platform.memory_limit"}
+    return is_same_jvm and asked.workload.load >= logged.workload.load
+
+
 def _demand_in_brief(scenario: ResolvedScenario) -> str:
     loads = [point.load for point in scenario.workload.demand]
     return f"{len(loads):,} point(s) with loads of {min(loads):.3g} to {max(loads):.3g}" if loads else "level"

@@ -54,8 +54,10 @@ def _against_limit(check: GoalCheck, key: str) -> str:
     if key not in check.figures:
         return f"{label}: not measured, since the run ends within its warm-up (workload.warm_up)"
     high = f", and up to {figure(key, check.highs[key])}" if key in check.at_risk else ""
-    relation = "over" if key in check.missed else "against"
-    return f"{label}: {figure(key, check.figures[key])}{high}, {relation} a limit of {figure(key, check.limits[key])}"
+    value = figure(key, check.figures[key]) + high + " in the log itself" * (key in check.missed_in_log)
+    return (
+        f"{label}: {value}, {'over' if key in check.missed else 'against'} a limit of {figure(key, check.limits[key])}"
+    )
 
 
 def failure(summary: Summary, check: GoalCheck | None) -> str | None:

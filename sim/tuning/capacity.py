@@ -48,7 +48,12 @@ def find_capacities(problem: Problem, workers: Workers, on_progress: Progress) -
         for cpus in problem.space.cpus or (problem.source.platform.cpus,)
     ]
     found = workers.map(_expected, calls, lambda done: on_progress("Raising the load", done, len(calls)))
-    best, *others = sorted(found, key=lambda each: (-each.load, each.choice.cpus))
+
+    def rank(capacity: Capacity) -> tuple[float, ...]:
+        missed_by = shortfall(problem, capacity.failed) if capacity.failed and not capacity.held else 0
+        return -capacity.load, missed_by, capacity.choice.cpus
+
+    best, *others = sorted(found, key=rank)
     if not best.held:
         if best.failed and best.failed.worst.ending == "impossible":
             raise InputError(best.failed.worst.case)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from sim.fit.fitting import Fit, evidence_of, logged_scenario
 from sim.goals import understated
 from sim.predicting.busiest import stand_in
-from sim.predicting.doubts import THRESHOLDS, Doubt, doubts_of_fit, doubts_of_model
+from sim.predicting.doubts import THRESHOLDS, Doubt, doubts_of_fit, doubts_of_model, doubts_of_regime
 from sim.predicting.edge import extremes
 from sim.predicting.questions import Question
 from sim.predicting.trust import Verdict, verdict_on_answer, verdict_on_fit
@@ -36,12 +36,15 @@ def verdict_on_advice(problem: Problem, trial: Trial) -> Verdict:
         return Verdict.of(doubts, "") if doubts else verdict_on_source(problem)
     fit = problem.fit
     bounds = extremes(stand_in(problem.scenario(trial.choice), expected), evidence_of(fit))
-    advised = advised_scenario(problem, trial)
+    # The search for the highest load advises no memory limit.
+    advised = problem.scenario(trial.choice) if problem.goal.maximise else advised_scenario(problem, trial)
     question = Question(logged_scenario(fit), advised, problem.unmodelled_flags, problem.goal.limits)
     verdict = verdict_on_answer(fit, question, expected, bounds)
     of_answer = [Doubt(verdict.trust, reason, verdict.step) for reason in verdict.reasons if verdict.step]
     leak = [_LEAK] if evidence_of(fit).leak else []
-    return Verdict.of([*leak, *of_answer, *_doubts_of_search(problem, fit, trial)], verdict.reasons[0])
+    raised = {each.step for each in doubts_of_regime(fit, advised, expected, THRESHOLDS)}
+    of_search = [each for each in _doubts_of_search(problem, fit, trial) if each.step not in raised]
+    return Verdict.of([*leak, *of_answer, *of_search], verdict.reasons[0])
 
 
 def _doubts_of_search(problem: Problem, fit: Fit, trial: Trial) -> Iterator[Doubt]:

@@ -44,9 +44,9 @@ def command(
 ) -> None:
     """Fit a GC log, run it under other settings, and print logged beside predicted."""
     from sim.cli.console import INTERRUPTED, complain, show, tell, warn
-    from sim.fit.fitting import fitted_draft
+    from sim.fit.fitting import fitted_draft, logged_scenario
     from sim.goals import measured, refuse_unmeasurable, understated
-    from sim.predicting.changes import changed_scenario
+    from sim.predicting.changes import changed_scenario, is_no_easier
     from sim.predicting.predict import check_goal, conclude, findings, keep, with_ranges
     from sim.reporting.goal_screen import failure, goal_screen
     from sim.reporting.prediction_screen import prediction_screen
@@ -82,7 +82,10 @@ def command(
                 prediction = with_ranges(prediction, scenario, central, jobs=None)
         except KeyboardInterrupt:
             is_interrupted = True
-        keep(prediction, folder, goal := check_goal(prediction, limits))
+        goal = check_goal(prediction, limits)
+        if goal and fitted.replayed and is_no_easier(logged_scenario(fitted), scenario):
+            goal = replace(goal, logged=measured(fitted.logged))
+        keep(prediction, folder, goal)
     if as_json:
         print_json(findings(prediction, goal))
         tell(whereabouts(folder, trace))
