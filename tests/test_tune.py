@@ -14,7 +14,7 @@ from sim.predicting.ranges import MODEL_ERRORS
 from sim.reporting.tune_screen import tune_screen
 from sim.scenario.draft import Draft
 from sim.scenario.units import MB, parse_size
-from sim.tuning.advice import java_flags
+from sim.tuning.advice import java_flags, reservations
 from sim.tuning.goal import Goal
 from sim.tuning.problem import pose
 from sim.tuning.search import tune
@@ -141,6 +141,13 @@ def test_with_the_live_set_unknown_no_heap_is_below_the_occupancy(fit):
     assert min(pose(unseen, replace(goal, headroom=2), Space(), {}, "").heaps_bytes) > 600 * MB
     with pytest.raises(sim.InputError, match="live set is unknown"):
         pose(unseen, goal, Space(), {}, "-Xmx256m")
+
+
+def test_todays_flags_are_called_guesses_where_the_fit_guessed_them(fit):
+    guessed = replace(fit, _evidence=replace(evidence_of(fit), guessed_flags=True))
+    problems = [pose(each, Goal(limits={"stopped_percent": 50}), Space(), {}, "") for each in (fit, guessed)]
+    notes = [" ".join(reservations(each, Trial(each.today, (), 2**30))) for each in problems]
+    assert ["guesses at today's flags" in each for each in notes] == [False, True]
 
 
 def test_a_poor_replay_gets_no_advice(fit):

@@ -221,5 +221,6 @@ def _other_collectors(tuning: Tuning) -> list[str]:
             more = "" if trial in tuning.confirmed else " or more"
             lines.append(f"{_collector(trial)}: needs {about}{figure('memory_mb', trial.memory_bytes / MB)}{more}")
         else:
-            lines.append(f"{_collector(trial)}: at best, {_misses(problem, trial)[0]}")
+            dropped = "" if trial in tuning.confirmed else "dropped after the first case; "
+            lines.append(f"{_collector(trial)}: {dropped}at best, {_misses(problem, trial)[0]}")
     return lines

@@ -2,6 +2,7 @@
 
 import shlex
 
+from sim.fit.fitting import evidence_of
 from sim.jdk.table import JDKS
 from sim.predicting.caveats import caveats
 from sim.predicting.changes import changed_scenario, keys_without_flag
@@ -119,7 +120,7 @@ def kubernetes_resources(problem: Problem, trial: Trial) -> str:
 def reservations(problem: Problem, trial: Trial) -> list[str]:
     scenario = advised_scenario(problem, trial)
     runs = [run for run in trial.runs if run.case != FULL_COLLECTION]
-    ran = [run.summary for run in runs if run.summary]
+    ran = [run.summary for run in runs if run.summary and run.summary.outcome == "ok"]
     is_service = bool(ran) and not problem.is_batch
     puts_off_old = not any(map(has_collected_old, ran)) and any(run.puts_off_old for run in runs)
     is_forced = any(run.case == FULL_COLLECTION for run in trial.runs)
@@ -133,6 +134,9 @@ def reservations(problem: Problem, trial: Trial) -> list[str]:
             is_service and not any(summary.collections for summary in ran)
         ),
         f"the old generation fills only after the longest run; {unseen}": is_service and puts_off_old,
+        "the flag line holds guesses at today's flags; give the real ones with --log-flags": (
+            problem.fit and evidence_of(problem.fit).guessed_flags and trial.choice.kind != "searched"
+        ),
         f"kept in the flags as given, but not simulated: {shlex.join(kept)}": kept,
         f"left out of the flags, since java would not start: {', '.join(left_out)}": left_out,
         "the live set is unknown, so no heap was tried below 1.2 times what collections left, times the load": (
