@@ -2,12 +2,14 @@
 
 import json
 import re
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 import pytest
 
 import sim
+from sim.predicting.trust import verdict_on_fit
 from tests.fits import short_search
 from tests.support import jvmsim, mostly_garbage, recording, scenario
 
@@ -108,6 +110,19 @@ def test_an_out_of_memory_error_that_the_replay_does_not_explain_is_rough():
     Path("gc.log").write_text(Path("truth/gc.log").read_text() + "java.lang.OutOfMemoryError: Java heap space\n")
     prediction = sim.predict(sim.fit_log("gc.log"))
     assert (prediction.trust, "do not show why" in " ".join(prediction.trust_reasons)) == ("rough", True)
+
+
+@pytest.mark.parametrize(
+    ("replayed_mb", "outcome", "trust"), [(380, "ok", "rough"), (380, "stuck", "rough"), (100, "ok", "none")]
+)
+def test_a_replay_that_survives_the_full_heap_that_the_jvm_died_of_is_never_good(replayed_mb, outcome, trust):
+    fit = unpinned_fit()
+    replayed = replace(fit.replayed, heap_after_gc_max_mb=replayed_mb, outcome=outcome)
+    logged = replace(fit.logged, outcome="oom", heap_after_gc_max_mb=382)
+    verdict = verdict_on_fit(replace(fit, logged=logged, replayed=replayed, _baseline=replayed))
+    assert verdict.trust == trust
+    assert verdict.reasons[0].startswith("the logged JVM ran out of memory, and its replay does not")
+    assert "do not show why" not in verdict.reasons[0]
 
 
 def test_a_guess_at_the_cpu_leaves_a_short_service_the_room_that_it_really_had():

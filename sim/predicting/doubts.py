@@ -54,6 +54,7 @@ class Doubt(NamedTuple):
 def doubts_of_fit(fit: Fit, limits: Thresholds) -> Iterator[Doubt]:
     evidence, error = evidence_of(fit), evidence_of(fit).replay_error
     yield from doubts_without_replay(evidence)
+    yield from _doubts_of_ending(fit)
     worst, gap = max(evidence.gaps.items(), key=lambda pair: pair[1], default=("", 0))
     step = "give the logged JVM's flags with --log-flags, check --mode, or choose a steady stretch with --from and --to"
     if evidence.has_gap:
@@ -66,10 +67,6 @@ def doubts_of_fit(fit: Fit, limits: Thresholds) -> Iterator[Doubt]:
     elif error > limits.replay_error or gap > _NOTABLE_GAP:
         trust: Trust = "none" if error > _HOPELESS_ERROR or gap > _HOPELESS_GAP else "rough"
         yield Doubt(trust, f"the replay is {error:.0%} off the log, and {gap:.0%} off in {worst}", step)
-    is_nearly_full = (baseline_of(fit).heap_after_gc_max_mb or 0) > _NEARLY_FULL * (baseline_of(fit).heap_max_mb or 0)
-    if fit.logged.outcome == "oom" and baseline_of(fit).outcome == "ok" and not is_nearly_full:
-        reason = "the logged JVM ran out of memory, and its collections do not show why, so no answer rules that out"
-        yield Doubt("rough", reason, "look for one huge allocation, or a limit outside the heap")
     if evidence.worst_companion_error > POOR_REPLAY_ERROR:
         reason = f"another of the logs replays {evidence.worst_companion_error:.0%} off, and may have distorted the fit"
         yield Doubt("none" if evidence.worst_companion_error > _HOPELESS_GAP else "rough", reason, "leave that log out")
@@ -86,6 +83,26 @@ def doubts_of_fit(fit: Fit, limits: Thresholds) -> Iterator[Doubt]:
         reason = f"JDK {fit.logged.jdk} is simulated under the rules of {baseline_of(fit).jdk}"
         yield Doubt("rough", reason, f"record a log on {_validated_jdks()}")
     yield from doubts_of_model(baseline_of(fit).jdk, baseline_of(fit).collector, "record a log under")
+
+
+def _doubts_of_ending(fit: Fit) -> Iterator[Doubt]:
+    """The replay's error does not count an OutOfMemoryError that it misses."""
+    logged, baseline = fit.logged, baseline_of(fit)
+    if logged.outcome != "oom" or baseline.outcome == "oom":
+        return
+    missed = f"the logged JVM ran out of memory, and {'its replay' if fit.replayed else 'the fitted workload'} does not"
+    held_mb, replayed_mb = logged.heap_after_gc_max_mb or 0, baseline.heap_after_gc_max_mb or 0
+    step = "add a class histogram, or a log from a heap that sufficed"
+    if held_mb <= _NEARLY_FULL * (logged.heap_max_mb or baseline.heap_max_mb or 0):
+        reason = f"{missed}; its collections do not show why, so no answer rules that out"
+        yield Doubt("rough", reason, "look for one huge allocation, or a limit outside the heap")
+    elif fit.replayed and replayed_mb < held_mb / _HOPELESS_GAP:
+        reason = (
+            f"{missed}: collections left up to {held_mb:,.0f} MB in the log, and {replayed_mb:,.0f} MB in the replay"
+        )
+        yield Doubt("none", reason, step)
+    else:
+        yield Doubt("rough", f"{missed}, so a heap that is predicted to suffice may not", step)
 
 
 def doubts_without_replay(evidence: Evidence) -> Iterator[Doubt]:

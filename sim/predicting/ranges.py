@@ -4,9 +4,11 @@ import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from sim.fit.evidence import Evidence
 from sim.predicting.busiest import StandIn
+from sim.predicting.ceilings import can_happen, ceiling_of
 from sim.predicting.compilers import other_programs
 from sim.predicting.questions import Kind
 from sim.predicting.variants import variants
@@ -84,17 +86,37 @@ def _spread_of(runs: Sequence[Summary], central: StandIn, predicted: Summary) ->
     return Ranges(figures, dict(Counter(str(run.outcome) for run in runs)))
 
 
-def with_model_error(spread: Ranges, predicted: Summary, kind: Kind, replay_error: float) -> Ranges:
-    """A service runs for as long as it is asked to, so its length has none."""
-    values, figures = predicted.as_dict(), dict(spread.figures)
-    for key in figures.keys() & GROUP_OF.keys() - ({"elapsed_s"} if predicted.behind_s is not None else set()):
-        value, error = values[key], math.hypot(MODEL_ERRORS[kind][GROUP_OF[key]], math.log1p(replay_error))
-        assert isinstance(value, int | float)
-        low, high = widened(value, figures[key], error, GROUP_OF[key])
-        if isinstance(value, int):
-            low, high = round(low), round(high)
-        figures[key] = low, min(high, 100) if key.endswith("percent") else high
-    return Ranges(figures, spread.outcomes)
+def with_model_error(
+    spread: Ranges, predicted: Summary, kind: Kind, replay_error: float, limits: Mapping[str, float] | None = None
+) -> Ranges:
+    guess = Guess(predicted.as_dict(), spread.figures, replay_error, limits or {})
+    return Ranges({key: guess.range_of(key, MODEL_ERRORS[kind]) for key in spread.figures}, spread.outcomes)
+
+
+class Guess(NamedTuple):
+    """All that a range needs but the model's error."""
+
+    values: Mapping[str, Any]
+    """The predicted summary's."""
+    spread: Mapping[str, tuple[float, float]]
+    replay_error: float
+    limits: Mapping[str, float]
+    """As `limits_of` gives them."""
+
+    def range_of(self, key: str, model_errors: Mapping[str, float]) -> tuple[float, float]:
+        """It holds the predicted value, also where that is just over a limit, as a quota's period allows."""
+        value, (low, high) = self.values[key], self.spread[key]
+        is_service_length = key == "elapsed_s" and self.values["behind_s"] is not None  # it runs as long as asked
+        if is_service_length and self.values["outcome"] == "ok":
+            return value, value
+        if key in GROUP_OF and not is_service_length and (high or can_happen(key, self.values["collector"])):
+            error = math.hypot(model_errors[GROUP_OF[key]], math.log1p(self.replay_error))
+            low, high = widened(value, (low, high), error, GROUP_OF[key])
+            if isinstance(value, int):
+                low, high = round(low), round(high)
+        has_length = key != "elapsed_s" and "elapsed_s" in self.spread
+        longest_s = self.range_of("elapsed_s", model_errors)[1] if has_length else math.inf
+        return low, min(high, max(value, ceiling_of(key, self.values, self.limits, longest_s)))
 
 
 def widened(value: float, ends: tuple[float, float], error: float, group: str) -> tuple[float, float]:

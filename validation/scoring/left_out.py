@@ -10,7 +10,6 @@
 import io
 import itertools
 import json
-import math
 from collections import Counter
 from dataclasses import asdict
 from pathlib import Path
@@ -20,11 +19,12 @@ import sim
 from sim.fit.fitting import evidence_of, fitted_draft, logged_scenario
 from sim.gclog.writer import GcLogWriter
 from sim.predicting.busiest import stand_in
+from sim.predicting.ceilings import limits_of
 from sim.predicting.changes import changed_scenario
 from sim.predicting.doubts import Thresholds
 from sim.predicting.edge import extremes
 from sim.predicting.questions import Question
-from sim.predicting.ranges import GROUP_OF, spread_of_variants, widened
+from sim.predicting.ranges import GROUP_OF, Guess, spread_of_variants
 from sim.predicting.trust import verdict_on_answer
 from sim.simulation import simulate
 from validation.markdown import print_headings, print_row
@@ -60,6 +60,7 @@ def look(target, fit, asked):
     return found | {
         "is_good": [verdict_on_answer(fit, question, predicted, bounds, each).trust == "good" for each in CANDIDATES],
         "predicted": predicted.as_dict(),
+        "limits": limits_of(scenario),
         "spread": spread_of_variants(central, predicted, evidence, 1).figures if target["outcome"] == "ok" else {},
     }
 
@@ -99,13 +100,11 @@ def scored_figures(row):
     return [(figure, errors.SUMMARY_KEYS.get(figure, figure)) for figure in figures]
 
 
-def range_of(row, key, width):
-    """As `predict` gives it."""
+def range_of(row, key, widths):
+    """As `predict` gives it, with these widths for the groups of figures."""
     if key not in row["spread"]:
         return None
-    value = row["predicted"][key]
-    ends = widened(value, row["spread"][key], math.hypot(width, math.log1p(row["replay_error"])), GROUP_OF[key])
-    return [round(end) for end in ends] if isinstance(value, int) else ends
+    return Guess(row["predicted"], row["spread"], row["replay_error"], row.get("limits", {})).range_of(key, widths)
 
 
 def best_widths(rows):
@@ -113,14 +112,14 @@ def best_widths(rows):
 
     def least(figures):
         def held(width):
-            ranges = [range_of(row, key, width) for row, key, _ in figures]
+            ranges = [range_of(row, key, widths[row["kind"]] | {GROUP_OF[key]: width}) for row, key, _ in figures]
             holds = [low <= real <= high for (low, high), (_, _, real) in zip(ranges, figures, strict=True)]
             return fmean(holds, weights([row for row, _, _ in figures]))
 
         return next((width for width in WIDTHS if held(width) >= HELD), WIDTHS[-1])
 
     widths = {kind: {} for kind in KINDS}
-    for group in dict.fromkeys(GROUP_OF.values()):
+    for group in dict.fromkeys([GROUP_OF["elapsed_s"], *GROUP_OF.values()]):  # a run's length bounds its other times
         figures = [
             (row, key, row["run"]["real"][figure])
             for row in rows
@@ -135,7 +134,7 @@ def best_widths(rows):
 
 def answered(row, thresholds, widths):
     """The pair that the scorer takes."""
-    ranges = {key: range_of(row, key, widths[row["kind"]][GROUP_OF[key]]) for _, key in scored_figures(row)}
+    ranges = {key: range_of(row, key, widths[row["kind"]]) for _, key in scored_figures(row)}
     return row["guess"] | {"trust": "good" if row["is_good"][thresholds] else "rough", "ranges": ranges}, row["run"]
 
 
