@@ -46,7 +46,7 @@ def logged_runs(log: GcLog, hints: LogHints) -> list[tuple[LoggedRun, Summary]]:
     for index, (stretch, origin) in enumerate(zip(log.stretches, log.origins, strict=True)):
         from_s, to_s = _uptime_s(hints.since, origin, -math.inf), _uptime_s(hints.until, origin, math.inf)
         if events := [event for event in stretch if from_s <= max(_began_s(event), 0) and event.time_s <= to_s]:
-            run = LoggedRun(log.only(index), events)
+            run = LoggedRun(log.only(index, from_s, to_s), events)
             if hints.since is None and _lacks_only_its_header(events):
                 run = replace(run, events=[replace(run.header, time_s=0), *events])
             runs.append((run, run.summarise()))

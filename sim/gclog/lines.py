@@ -8,6 +8,7 @@ from sim.scenario.units import GB, KB, MB
 
 MS = r"(\d+[.,]\d+) ?ms$"
 SIZE = r"(\d+[BKMGT])"
+EPOCH_S = 1e9  # a later time is a date, not an uptime
 _UNITS = {"B": 1, "K": KB, "M": MB, "G": GB, "T": 1024 * GB}
 
 
@@ -23,6 +24,8 @@ DECORATORS = compiled(
 GC_TEXT = compiled(r"GC\(\d+\) |\]\[gc[\w,]* *\] |\[(?:Full )?GC[ (\[\d-]|CommandLine flags: |\d secs\]")
 """Found in most lines of a GC log, and in few others."""
 _UPTIME = compiled(r"\[(\d+[.,]\d+)s *\]")
+# Not the end of a number or date.
+_JDK_8_UPTIME = compiled(r"(\d(?<!\d\d)(?<!\d[.,]\d)(?<!:\d\d:\d)\d{0,18}+[.,]\d{3}): ")
 _COUNTED = compiled(r"\[(\d+)(ms|ns) *\]")
 _DATE = compiled(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d[.,]\d{3}[+-]\d{4}")
 
@@ -43,6 +46,13 @@ def date_in(text: str) -> datetime | None:
         return datetime.fromisoformat(found[0]) if (found := _DATE.search(text)) else None
     except ValueError:
         return None
+
+
+def jdk_8_clock_in(stamps: str) -> float | None:
+    """Two threads' stamps may be shuffled together. They are then as good as equal."""
+    if uptimes := _JDK_8_UPTIME.findall(stamps):
+        return number(uptimes[-1])
+    return date.timestamp() if (date := date_in(stamps)) else None
 
 
 def clock_in(decorators: str) -> float | None:

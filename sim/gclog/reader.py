@@ -2,6 +2,7 @@
 
 import gc
 import itertools
+import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -19,6 +20,7 @@ from sim.gclog.packed import PackedEvents
 from sim.gclog.reading import Stretch
 from sim.gclog.records import read_records
 from sim.gclog.sources import Opened, opened
+from sim.gclog.stops import Stops, with_stops
 from sim.gclog.text import Source
 from sim.gclog.tidying.tidy import tidied
 from sim.jdk.rules import LogSign
@@ -53,6 +55,8 @@ class GcLog:
     signs: list[set[LogSign]] = field(default_factory=list)
     """For each stretch, what its wording tells of the JDK that wrote it."""
     attachments: tuple[Attachment, ...] = ()
+    stops: list[Stops] = field(default_factory=list)
+    """For each stretch, what its safepoint lines tell. They are not among the events."""
 
     def attached(self, kind: type[_Attached]) -> list[_Attached]:
         return [each for each in self.attachments if isinstance(each, kind)]
@@ -63,7 +67,7 @@ class GcLog:
         lengths_s = [events[-1].time_s - events[0].time_s for events in self.stretches]
         return lengths_s.index(max(lengths_s))
 
-    def only(self, index: int) -> "GcLog":
+    def only(self, index: int, stops_from_s: float = -math.inf, stops_to_s: float = math.inf) -> "GcLog":
         """One stretch as a log of its own."""
         header, flags = self.headers[index], self.stretch_flags[index]
         return replace(
@@ -75,6 +79,7 @@ class GcLog:
             headers=[header],
             stretch_flags=[flags],
             signs=[self.signs[index]],
+            stops=[each.within(stops_from_s, stops_to_s) for each in self.stops[index : index + 1]],
         )
 
 
@@ -111,6 +116,7 @@ def read_opened(files: Opened) -> GcLog:
         headers=[each.header for each in about],
         stretch_flags=[each.flags for each in about],
         signs=[each.signs for each in about],
+        stops=[each.stops for each in about],
     )
 
 
@@ -173,7 +179,7 @@ def summarise_log(log: GcLog) -> Summary:
     for events in log.stretches:
         _add_stretch(tally, events)
     headers = log.headers if len(log.headers) == len(log.stretches) else []
-    return _summary(tally, log.name, headers, log.has_times, log.collector)
+    return with_stops(_summary(tally, log.name, headers, log.has_times, log.collector), log.stops)
 
 
 @_without_cycle_collection()
@@ -181,7 +187,7 @@ def summarise_opened(files: Opened) -> tuple[Summary, list[str]]:
     """As `summarise_log(read_opened(files))` with any leak or soft cache, and the warnings. It keeps no events."""
     (about, tally, watch), warnings = _read(files, _tallied)
     headers, has_times = [each.header for each in about], all(each.has_times for each in about)
-    summary = _summary(tally, files.name, headers, has_times)
+    summary = with_stops(_summary(tally, files.name, headers, has_times), [each.stops for each in about])
     found = watch.conclude(headers[-1].heap_max_bytes).figures if has_times else {}
     return replace(summary, figures={**summary.figures, **found}), warnings
 

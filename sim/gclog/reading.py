@@ -6,10 +6,12 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from sim.events import Event, Generation, JvmStarted, PhaseTime
+from sim.events import Event, Generation, JvmStarted, Pause, PhaseTime
 from sim.gclog.dialects.zgc_balance import Balance
 from sim.gclog.heap_bounds import HeapBounds
-from sim.gclog.lines import clock_in, date_in
+from sim.gclog.lines import EPOCH_S, clock_in, date_in
+from sim.gclog.safepoints import SafepointReader
+from sim.gclog.stops import Stops
 from sim.gclog.text import Source
 from sim.jdk.rules import LogSign
 
@@ -20,7 +22,7 @@ LONGEST_SILENCES = 5  # a log without GC ids is taken to lack a file after so ma
 _SAMPLES = 3
 HELD_RECORDS = 4  # so many are not handed on at once, since a later line may add to them
 _MOST_HELD = 10_000
-_EPOCH_S = 1e9  # a later time is a date, not an uptime
+_MOST_IN_A_SAFEPOINT = 32  # records
 _MOST_OPEN = 1000  # collections whose last line never came are forgotten
 
 
@@ -44,6 +46,11 @@ class Stretch:
     """It begins because the clock jumped back, with no sign of a new start."""
     follows_missing_file: bool = False
     heap_bounds: HeapBounds = field(default_factory=HeapBounds)
+    safepoints: SafepointReader = field(default_factory=SafepointReader)
+
+    @property
+    def stops(self) -> Stops:
+        return self.safepoints.finished(self.origin)
 
     @property
     def header(self) -> JvmStarted:
@@ -85,6 +92,7 @@ class Reading:
     def begin_stretch(self, stretch: Stretch) -> None:
         self.stretch, self.facts, stretch.source = stretch, stretch.facts, self.source
         self.records.append(stretch)
+        self._begin_safepoint(may_lack_its_pause=not stretch.is_launch)
         self.balance = Balance()
         self.time_s = self._clock_s = self._zero_s = 0.0
         self._timed_decorators: str | None = None
@@ -98,7 +106,20 @@ class Reading:
         """What follows is from the same JVM, for all that the log tells, but does not join on."""
         self.begin_stretch(Stretch(dict(self.facts), self.stretch.flags))
 
+    def read_safepoints(self, text: str) -> int:
+        """Of a text between pauses. Returns how many it has."""
+        since = self._settled_in_safepoint + self.records[self._safepoint_begins :][-_MOST_IN_A_SAFEPOINT:]
+        paused_s = sum([record.duration_s for record in since if type(record) is Pause])
+        if count := self.stretch.safepoints.read(text, paused_s, self._may_lack_its_pause):
+            self._begin_safepoint(may_lack_its_pause=False)
+        return count
+
+    def _begin_safepoint(self, may_lack_its_pause: bool) -> None:
+        self._safepoint_begins, self._may_lack_its_pause = len(self.records), may_lack_its_pause
+        self._settled_in_safepoint: list[Event | Stretch] = []
+
     def count_unread(self, line: str) -> None:
+        self._may_lack_its_pause = True
         self.unread_lines += 1
         if len(self.unread_samples) < _SAMPLES:
             self.unread_samples.append(line)
@@ -121,6 +142,9 @@ class Reading:
                 self.balance = Balance()
         settled = records[:-held]
         del records[:-held]
+        since = self._settled_in_safepoint + settled[self._safepoint_begins :]
+        self._settled_in_safepoint = since[-_MOST_IN_A_SAFEPOINT:]
+        self._safepoint_begins = max(0, self._safepoint_begins - len(settled))
         return settled
 
     def turn_to(self, gc_id: int, generation: Generation | None) -> None:
@@ -142,7 +166,7 @@ class Reading:
         if (decorators := self.decorators) is not self._timed_decorators:
             if (clock_s := clock_in(decorators)) is None:
                 pass
-            elif self._clock_s <= clock_s < _EPOCH_S and not self._dates_to_seek:  # nearly always, and quickly
+            elif self._clock_s <= clock_s < EPOCH_S and not self._dates_to_seek:  # nearly always, and quickly
                 self.time_s = self._clock_s = clock_s
             else:
                 self.set_clock(clock_s, decorators, lasted_s)
@@ -154,7 +178,7 @@ class Reading:
         if clock_s < self._clock_s - CLOCK_SLACK_S:
             self.skip_gap()
             self.stretch.goes_back = True
-        if clock_s > _EPOCH_S:
+        if clock_s > EPOCH_S:
             if not self.stretch.has_times:
                 self._zero_s = clock_s - lasted_s
             elif not self._zero_s:  # a damaged line has lost its uptime

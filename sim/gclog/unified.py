@@ -12,6 +12,7 @@ from sim.gclog.lines import DECORATORS, compiled
 from sim.gclog.out_of_memory import ERROR_NAME, errors_in
 from sim.gclog.reading import MOST_SKIPPED_IDS, Reading, Stretch
 from sim.gclog.rules import Handler, Rule
+from sim.gclog.safepoints import OLD_WORDS, SafepointReader, words_in
 
 _CONTAINER_PREFIX = compiled(r"(?:\S+Z (?:std\w+ F )?|(?:\[[^\[\]]*\])+ |\S+ +\| |\w{3} [ \d]\d [\d:]{8} \S+ \S+: )*")
 _UNNUMBERED = ("Allocation Stall", "Trigger", "Free:", "Paced ", "Out Of Memory (", "Promotion failed")
@@ -72,6 +73,7 @@ class UnifiedParser:
         self._highest_id: int | None = None
         self._header: dict[str, Any] = {}
         self._header_decorators = ""
+        self._early_safepoints = SafepointReader()  # of a JVM whose header may not be complete yet
         self._exit: dict[str, Any] = {}
         self._exit_lines: set[str] = set()
         self._rank = _BARE
@@ -82,11 +84,44 @@ class UnifiedParser:
         start = 0
         while (place := text.find(ERROR_NAME, start)) >= 0:
             end = text.find("\n", place) + 1 or len(text)
-            self._read_lines(text[start:end])
+            self._read_text(text[start:end])
             if errors := list(errors_in(text[place:end], self._reading.time_s)):
                 self._note_error(errors[0])
             start = end
-        self._read_lines(text[start:])
+        self._read_text(text[start:])
+
+    def _read_text(self, text: str) -> None:
+        """Safepoints are read in runs, each up to the next line of a collection or of a JVM's start."""
+        start, words = 0, words_in(text)
+        while words and (place := text.find(words, start)) >= 0:
+            begins = text.rfind("\n", start, place) + 1 or start
+            line_end = text.find("\n", place) + 1 or len(text)
+            end = len(text)
+            for sign in ("GC(", "Using "):
+                if (found := text.find(sign, line_end, end)) >= 0:
+                    end = text.rfind("\n", 0, found) + 1
+            self._read_up_to_safepoint(text[start:begins], words)
+            run = text[begins:end]
+            count = self._read_safepoints(run)
+            if count != run.count("\n") or "GC(" in text[begins:line_end]:  # it has other lines too
+                self._read_up_to_safepoint(run, words)
+            start = end
+        self._read_up_to_safepoint(text[start:], words)
+
+    def _read_up_to_safepoint(self, text: str, words: str | None) -> None:
+        self._read_lines(text)
+        if words == OLD_WORDS:
+            self._safepoints.note_operation(text)
+
+    @property
+    def _safepoints(self) -> SafepointReader:
+        is_starting = self._header and self._header.keys() & IDENTIFYING_FACTS
+        return self._early_safepoints if is_starting else self._reading.stretch.safepoints
+
+    def _read_safepoints(self, text: str) -> int:
+        if self._safepoints is self._early_safepoints:
+            return self._early_safepoints.read(text, paused_s=0, may_have_paused=False)
+        return self._reading.read_safepoints(text)
 
     def _note_error(self, error: OutOfMemory) -> None:
         if self._header.keys() & IDENTIFYING_FACTS:
@@ -165,7 +200,8 @@ class UnifiedParser:
         if "heap_used_bytes" in self._exit:
             reading.records.append(JvmExited(**self._exit))
         if self._header.keys() & IDENTIFYING_FACTS:
-            reading.begin_jvm(Stretch(self._header))
+            reading.begin_jvm(Stretch(self._header, safepoints=self._early_safepoints))
+            self._early_safepoints = SafepointReader()
             reading.decorators, self._highest_id = self._header_decorators, None
             reading.records.append(JvmStarted(time_s=reading.now_s(), thread="main", **self._header))
         self._header, self._exit, self._marker = {}, {}, _NO_MARKER

@@ -3,15 +3,18 @@
 from itertools import takewhile
 
 from sim.fit.fitting import Fit, baseline_of, evidence_of, logged_scenario
+from sim.gclog.stops import LONG_STOP_MS, BeyondPauses
 from sim.jdk.table import DEFAULT_JDK
 from sim.leaks.wording import duration, rate
 from sim.scenario.collectors import ONLY_READ, descriptor_of
 from sim.scenario.resolved import ResolvedScenario
 from sim.scenario.units import GB, MB, format_size
+from sim.summary import Summary
 
 # The extent of the runs that docs/accuracy.md scores.
 _MOST_CPUS, _LARGEST_HEAP_BYTES, _MOST_GROWTH, _MOST_CHANGE = 12, 6 * GB, 4, 2
 _NOTABLE_DELAY_S = 0.1
+_NOTABLE_STOPS, _NOTABLE_PERCENT = 0.2, 1  # assumed: of the time stopped, and of all the time
 
 
 def beyond_validation(fit: Fit, scenario: ResolvedScenario, margin: float = 1) -> list[str]:
@@ -62,7 +65,8 @@ def caveats(fit: Fit, scenario: ResolvedScenario) -> list[str]:
             platform.memory_limit_bytes is not None and not evidence.knows_memory
         ),
     }
-    return [caveat for caveat, holds in conditions.items() if holds] + _of_leak(fit, scenario) + _of_machine(scenario)
+    further = _of_leak(fit, scenario) + _of_machine(scenario) + _of_stops(fit.logged)
+    return [caveat for caveat, holds in conditions.items() if holds] + further
 
 
 def _of_leak(fit: Fit, scenario: ResolvedScenario) -> list[str]:
@@ -73,6 +77,32 @@ def _of_leak(fit: Fit, scenario: ResolvedScenario) -> list[str]:
     left_s = (scenario.heap.max_bytes - leak.held_bytes) / bytes_per_s
     when = f"within {duration(left_s)} of the log's end" if left_s > 0 else "before the log's end"
     return [f"the leak of {rate(bytes_per_s)} fills this heap {when}; a larger heap only puts that off"]
+
+
+def _of_stops(logged: Summary) -> list[str]:
+    """Those that are too small a part to lower the trust."""
+    beyond = BeyondPauses.of(logged)
+    return (
+        [stops_left_out(beyond)]
+        if beyond and beyond.longest_ms > LONG_STOP_MS and not has_notable_stops(logged)
+        else []
+    )
+
+
+def has_notable_stops(logged: Summary) -> bool:
+    """Outside its pauses: one that is longer than any of them, or many that add much to them."""
+    if not (beyond := BeyondPauses.of(logged)):
+        return False
+    stopped_ms = beyond.total_ms + (logged.pause_total_ms or 0) + logged.stall_ms + logged.pacing_ms
+    is_much = beyond.total_ms > max(_NOTABLE_STOPS * stopped_ms, LONG_STOP_MS) and beyond.percent > _NOTABLE_PERCENT
+    return is_much or beyond.longest_ms > max(LONG_STOP_MS, logged.pause_max_ms or 0)
+
+
+def stops_left_out(beyond: BeyondPauses) -> str:
+    return (
+        f"the logged application also stood still for {beyond.total_ms / 1e3:,.1f} s outside the collector's pauses "
+        f"(the longest time for {beyond.longest_ms:,.0f} ms), and no prediction includes that"
+    )
 
 
 def _of_machine(scenario: ResolvedScenario) -> list[str]:

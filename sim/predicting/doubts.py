@@ -8,8 +8,9 @@ from typing import Literal, NamedTuple
 from sim.fit.evidence import LOG_DETAILS, PIN_THE_LIVE_SET, POOR_REPLAY_ERROR, Evidence
 from sim.fit.fitting import Fit, baseline_of, evidence_of
 from sim.fit.stand_in import SUCCESSOR
+from sim.gclog.stops import BeyondPauses
 from sim.jdk.table import JDKS
-from sim.predicting.caveats import beyond_validation
+from sim.predicting.caveats import beyond_validation, has_notable_stops, stops_left_out
 from sim.predicting.edge import Extremes
 from sim.predicting.questions import Question
 from sim.scenario.collectors import REGISTERED, descriptor_of
@@ -70,6 +71,8 @@ def doubts_of_fit(fit: Fit, limits: Thresholds) -> Iterator[Doubt]:
     if evidence.worst_companion_error > POOR_REPLAY_ERROR:
         reason = f"another of the logs replays {evidence.worst_companion_error:.0%} off, and may have distorted the fit"
         yield Doubt("none" if evidence.worst_companion_error > _HOPELESS_GAP else "rough", reason, "leave that log out")
+    if (beyond := BeyondPauses.of(fit.logged)) and has_notable_stops(fit.logged):
+        yield Doubt("rough", stops_left_out(beyond), "find those stops with 'jvmsim report', and remove their cause")
     if fit.logged.collections < _FEWEST_COLLECTIONS:
         yield Doubt("rough", f"the log has only {fit.logged.collections} collections", "use a longer log")
     if not evidence.has_details:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from sim.events import Pause
+from sim.gclog.stops import BeyondPauses
 from sim.reporting.charts.canvas import Clock
 from sim.reporting.charts.cpu import compiler_blocks, cpu_blocks
 from sim.reporting.charts.memory import memory_blocks
@@ -16,7 +17,11 @@ from sim.reporting.summary_text import describe_jvm, describe_outcome, flaw_rows
 from sim.scenario.collectors import traits_of
 
 _ONE_RUN = "From here on the page shows the one simulated run behind the prediction. None of it was measured."
-_ONLY_PAUSES = "Only the collector's pauses are counted, not other safepoints or the time taken to reach one."
+_ONLY_PAUSES = (
+    "It has no safepoint lines, so other stops and the waits for a safepoint would not show. "
+    "Add -Xlog:gc*,safepoint, or on JDK 8 -XX:+PrintGCApplicationStoppedTime."
+)
+_ONLY_RECORDED_PAUSES = "Only the collector's pauses are read, not other safepoints or the time taken to reach one."
 
 
 def run_page(subject: Subject) -> Page:
@@ -78,4 +83,7 @@ def _unchecked(subject: Subject) -> str:
         untold = "a full code cache, or the CPU quota"
     if not traits_of(subject.summary.collector).is_concurrent and not any(pause.old for pause in subject.of(Pause)):
         untold = f"promotion, {untold}"
-    return f"This log cannot show {untold}. {_ONLY_PAUSES}"
+    if BeyondPauses.of(subject.summary):
+        return f"This log cannot show {untold}."
+    is_recording = any(each.stands_in for each in subject.recordings)
+    return f"This log cannot show {untold}. {_ONLY_RECORDED_PAUSES if is_recording else _ONLY_PAUSES}"

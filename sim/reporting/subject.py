@@ -105,6 +105,10 @@ class Subject:
         """Precise enough to find in the log."""
         if date := self.date_at(time_s):
             return f"{date:%Y-%m-%d %H:%M:%S}"
+        return self.uptime(time_s)
+
+    @staticmethod
+    def uptime(time_s: float) -> str:
         return span_s(time_s) if time_s < _IN_SECONDS_S else f"{time_s:,.0f} s ({span_s(time_s)})"
 
     def logged_flag(self, name: str) -> int | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
+from sim.gclog.stops import OTHER_MAX, OTHER_TOTAL
 from sim.reporting.evidence_text import evidence_rows
 from sim.reporting.quantities import percent, size, span, span_s
 from sim.reporting.resource_rows import cpu_rows, memory_rows
@@ -96,6 +97,7 @@ def _collection_rows(summary: Summary) -> Iterable[tuple[str, str]]:
             "Pause length",
             _spans({"median": summary.pause_p50_ms, "p99": summary.pause_p99_ms, "longest": summary.pause_max_ms}),
         )
+    yield from _logged_stop_rows(summary)
     if summary.stall_ms:
         yield "Stalled", f"{span(summary.stall_ms)} waiting for the collector to free memory"
     if summary.pacing_ms:
@@ -109,6 +111,8 @@ def _collection_rows(summary: Summary) -> Iterable[tuple[str, str]]:
         after = (
             f", at most {size(summary.heap_after_gc_max_mb)} after a collection" if summary.heap_after_gc_max_mb else ""
         )
+        if after and summary.evacuation_failures:
+            after += ", counting those that ran out of room"
         yield "Heap in use", f"peak {size(summary.heap_peak_mb)}{after}"
     if summary.allocation_mb_per_s:
         yield "Allocation", f"{size(summary.allocation_mb_per_s)}/s"
@@ -116,6 +120,21 @@ def _collection_rows(summary: Summary) -> Iterable[tuple[str, str]]:
         yield "Leak", f"{leak} A cache that has yet to reach its bound looks the same."
     if cache := summary.figures.get("soft_cache"):
         yield "Soft cache", str(cache)
+
+
+def _reach_row(summary: Summary) -> tuple[str, str]:
+    total_ms, longest_ms = summary.safepoint_reach_total_ms, summary.safepoint_reach_max_ms
+    return "To safepoint", _spans({"on top of the pauses": total_ms, "longest": longest_ms})
+
+
+def _logged_stop_rows(summary: Summary) -> Iterable[tuple[str, str]]:
+    if OTHER_TOTAL not in summary.figures:
+        return
+    if summary.safepoint_reach_max_ms is not None:
+        yield _reach_row(summary)
+    total_ms, longest_ms = (float(summary.figures[key]) for key in (OTHER_TOTAL, OTHER_MAX))
+    if total_ms:
+        yield "Other stops", _spans({"outside the pauses": total_ms, "longest": longest_ms})
 
 
 def _thread_rows(figures: Mapping[str, float | str]) -> Iterable[tuple[str, str]]:
@@ -134,12 +153,7 @@ def run_rows(summary: Summary, has_requests: bool = True) -> Iterable[tuple[str,
     if summary.collector_reason:
         yield "Why Serial", summary.collector_reason
     if summary.pauses:
-        yield (
-            "To safepoint",
-            _spans(
-                {"on top of the pauses": summary.safepoint_reach_total_ms, "longest": summary.safepoint_reach_max_ms}
-            ),
-        )
+        yield _reach_row(summary)
     yield (
         "Worst moments",
         f"ran {summary.mmu_100ms_percent:.0f}% of the worst 100 ms, {summary.mmu_1s_percent:.0f}% of the worst 1 s",

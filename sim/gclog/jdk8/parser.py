@@ -19,16 +19,16 @@ from sim.gclog.jdk8.record import (
     reference_fields,
     without_workers_times,
 )
-from sim.gclog.lines import compiled, date_in, number
+from sim.gclog.lines import compiled, jdk_8_clock_in, number
 from sim.gclog.out_of_memory import ERROR_NAME, errors_in
 from sim.gclog.quick import new_pause
 from sim.gclog.reading import Reading
+from sim.gclog.safepoints import OLD_WORDS
 from sim.scenario.units import KB
 
 _CONCURRENT = compiled(rf"\[GC concurrent-([a-z-]+)(?:{SECONDS}|[^\]\n]*\])")
 _METASPACE = compiled(r"\[Metaspace: \d+K->(\d+)K")
 _THRESHOLD = compiled(r"new threshold (\d+)")
-_UPTIME = compiled(r"(\d(?<!\d\d)(?<!\d[.,]\d)(?<!:\d\d:\d)\d{0,18}+[.,]\d{3}): ")  # not the end of a number or date
 _NAMES = {"remark": "Remark", "cleanup": "Cleanup"}
 _SIGNS = {"[PS": "parallel", "[DefNew": "serial", "[Tenured": "serial"}
 _SIGN_OF_CMS = compiled(r"\[ParNew|\[(?:1 )?CMS[-: \d]|\(CMS (?:Initial Mark|Final Remark)\)")
@@ -133,9 +133,13 @@ class Jdk8Parser:
                 reading.facts |= stretch.facts
                 reading.stretch.flags = stretch.flags or reading.stretch.flags
             else:
+                of_the_last_jvm, _, text = text.partition("JRE (" if "JRE (" in text else "CommandLine flags: ")
+                reading.read_safepoints(of_the_last_jvm)
                 reading.begin_jvm(stretch)
                 self._begin_jvm()
                 self._is_launch = True
+        if OLD_WORDS in text:
+            reading.read_safepoints(text)
 
     def _read_concurrent(self, text: str) -> None:
         for found in _CONCURRENT.finditer(text):
@@ -199,13 +203,10 @@ class Jdk8Parser:
         return collector
 
     def _time_of(self, stamps: str) -> float:
-        """Two threads' stamps may be shuffled together. They are then as good as equal."""
         reading = self._reading
         stretch = reading.stretch
-        if uptimes := _UPTIME.findall(stamps):
-            reading.set_clock(number(uptimes[-1]), stamps)
-        elif date := date_in(stamps):
-            reading.set_clock(date.timestamp(), stamps)
+        if (clock_s := jdk_8_clock_in(stamps)) is not None:
+            reading.set_clock(clock_s, stamps)
         if reading.stretch is not stretch:
             self._begin_jvm()
         return reading.time_s

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from sim.gclog.header import IDENTIFYING_FACTS, read_header_line
 from sim.gclog.lines import compiled, date_in
+from sim.gclog.safepoints import OLD_WORDS
 from sim.gclog.tidying.marks import GC_ID, JDK_8_HEADER, mark_of, without_times
 
 _RECORD = compiled(r"Pause .*\dms|Collection \(.*->|Concurrent GC |\[(?:Full )?GC")
@@ -42,7 +43,7 @@ def entries_of(lines: Iterable[str]) -> Iterator[Entry]:
     entry, last_text = Entry([]), ""
     for line in lines:
         mark = mark_of(line)
-        text = line[mark.start :] if mark else without_times(line)
+        text = line[mark.start :] if mark else line if OLD_WORDS in line else without_times(line)
         if text == last_text:
             entry.repeats += mark is not None
             continue

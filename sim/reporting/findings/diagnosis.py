@@ -1,6 +1,6 @@
 """Every check of a run or a log."""
 
-from sim.reporting.findings import cycles, heap, live_data, long_pauses, pauses, process
+from sim.reporting.findings import cycles, heap, live_data, long_pauses, pauses, process, stops
 from sim.reporting.findings.doubt import as_guesses
 from sim.reporting.findings.finding import Finding, counted
 from sim.reporting.findings.promotion import premature_promotion
@@ -15,7 +15,6 @@ _OF_RUNS = (
     process.falling_behind,
     process.full_code_cache,
     process.throttling,
-    process.slow_safepoints,
 )
 _OF_BOTH = (
     live_data.leak,
@@ -34,6 +33,9 @@ _OF_BOTH = (
     long_pauses.of_tools,
     long_pauses.of_other_kinds,
     long_pauses.over_the_goal,
+    stops.slow_safepoints,
+    stops.logged_stops,
+    stops.simulated_stops,
     premature_promotion,
     heap.humongous_objects,
     heap.metaspace_collections,

@@ -26,8 +26,12 @@ _DEFAULT_GOAL_MS = 200
 
 
 def level_of(pauses: Sequence[Pause]) -> Level:
-    """A long enough pause is an outage, whatever its cause."""
-    return "serious" if 1e3 * max(pause.duration_s for pause in pauses) > _GRAVE_PAUSE_MS else "warning"
+    return level_of_length(1e3 * max(pause.duration_s for pause in pauses))
+
+
+def level_of_length(stopped_ms: float) -> Level:
+    """A long enough stop is an outage, whatever its cause."""
+    return "serious" if stopped_ms > _GRAVE_PAUSE_MS else "warning"
 
 
 def moment_of(subject: Subject, event: Pause | Stall) -> str:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from sim.events import CodeCacheFull, JvmExited
 from sim.reporting.findings.finding import Finding, Remedy, counted, round_size
-from sim.reporting.findings.pauses import LONG_PAUSE_MS, less_paused
+from sim.reporting.findings.pauses import less_paused
 from sim.reporting.findings.sizes import larger_heap
 from sim.reporting.quantities import size, span
 from sim.reporting.subject import Subject
@@ -17,7 +17,6 @@ from sim.summary import Summary
 
 COSTLY_THROTTLING = 0.005
 _SATURATED = 0.85
-_SLOW_SAFEPOINT_MS = 200
 
 
 def ending(subject: Subject, scenario: ResolvedScenario) -> Iterator[Finding]:
@@ -82,19 +81,6 @@ def _killed(summary: Summary, scenario: ResolvedScenario, after: str) -> Finding
 def unsound_design(subject: Subject, scenario: ResolvedScenario) -> Iterator[Finding]:
     if subject.summary.outcome != "corrupt" and (flaws := [words for _, words in flaw_rows(subject.summary)]):
         yield Finding("serious", "The design is unsound", "; ".join(flaws))
-
-
-def slow_safepoints(subject: Subject, scenario: ResolvedScenario) -> Iterator[Finding]:
-    """The application stands still for these, though no GC log counts them among its pauses."""
-    summary = subject.summary
-    if (summary.safepoint_reach_max_ms or 0) > _SLOW_SAFEPOINT_MS:
-        evidence = f"Threads that had stopped waited up to {span(summary.safepoint_reach_max_ms)} for the last one."
-        remedy = Remedy("No heap size cures this. Look for long loops without a safepoint poll.")
-        yield Finding("warning", "Safepoints are slow to reach", evidence, remedy)
-    needed_ms = summary.figures.get("histogram_needed_ms")
-    if summary.outcome == "ok" and isinstance(needed_ms, float) and needed_ms > LONG_PAUSE_MS:
-        remedy = Remedy("More histogram.workers shorten it.")
-        yield Finding("warning", "A class histogram stopped the application", f"It took {span(needed_ms)}.", remedy)
 
 
 def throttling(subject: Subject, scenario: ResolvedScenario) -> Iterator[Finding]:
