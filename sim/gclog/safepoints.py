@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from sim.gclog.lines import DECORATORS, EPOCH_S, clock_in, compiled, jdk_8_clock_in
+from sim.gclog.lines import DECORATORS, EPOCH_S, clock_in, compiled, jdk_8_clock_in, number
 from sim.gclog.stops import KEPT_FROM_S, Stop, Stops
 
 OLD_WORDS, NEW_WORDS = "application threads were stopped: ", "Reaching safepoint: "
@@ -37,36 +37,49 @@ class SafepointReader:
 
     def read(self, text: str, paused_s: float, may_have_paused: bool) -> int:
         """The text holds no pause, so only its first safepoint can be that of the pauses before. Returns how many."""
-        form = _NEW if NEW_WORDS in text else _OLD
-        if not (found := form.findall(text)):
+        form, words = (_NEW, NEW_WORDS) if NEW_WORDS in text else (_OLD, OLD_WORDS)
+        if not (first := form.search(text)):
             return 0
-        stops, (reaches_s, others_s) = self._stops, _lengths_s(found)
-        if not stops.is_logged:
-            stops.is_logged, stops.tells_reach = True, form is _NEW or bool(found[0][1])
-        has_long, since = max(reaches_s) + max(others_s) >= KEPT_FROM_S, 0
-        for place, line in enumerate(form.finditer(text)):
-            if place and not has_long:
-                break
-            reach_s, other_s = reaches_s[place], others_s[place]
-            if not place and paused_s:
-                other_s = others_s[place] = max(0.0, other_s - paused_s)
-            if reach_s + other_s >= KEPT_FROM_S or not (place or paused_s):
-                names = _NAME.findall(text, since, line.start())
-                operation = names[-1] if names else None if place else self.operation
-                is_untold = bool(_OF_A_COLLECTOR.match(operation)) if operation else may_have_paused and not place
-                if is_untold and (place or not paused_s):  # a collection whose pause is not logged, or is cut off
-                    other_s = others_s[place] = 0.0
-                if reach_s + other_s >= KEPT_FROM_S:
-                    clock_s = _clock_s(_line_before(text, line.start()))
-                    stops.add_long(Stop(clock_s, operation, reach_s, other_s, 0.0 if place else paused_s))
-                    reaches_s[place] = others_s[place] = 0.0
-            if not self._first_line:
-                self._first_line = _line_before(text, line.start())
-            since = line.end()
-        stops.add_short(reaches_s, others_s)
-        self._last_line = _line_before(text, text.rfind(NEW_WORDS if form is _NEW else OLD_WORDS))
-        self.operation = None
-        return len(found)
+        if not self._stops.is_logged:
+            self._stops.is_logged, self._stops.tells_reach = True, bool(form is _NEW or first[2])
+            self._first_line = _line_before(text, first.start())
+        self._add(first, 0, paused_s, may_have_paused)
+        self._last_line, self.operation, since = _line_before(text, text.rfind(words)), None, first.end()
+        rest = form.findall(text, since)
+        if rest and not self._add_if_short(rest):
+            for line in form.finditer(text, since):
+                self._add(line, since, paused_s=0, may_have_paused=False)
+                since = line.end()
+        return 1 + len(rest)
+
+    def _add(self, line: re.Match[str], since: int, paused_s: float, may_have_paused: bool) -> None:
+        if line.re is _NEW:
+            reach_s, at_s = int(line[1]) / 1e9, (int(line[2] or 0) + int(line[3])) / 1e9
+        else:
+            reach_s = number(line[2] or "0")
+            at_s = number(line[1]) - reach_s
+        other_s, operation = at_s - paused_s if at_s > paused_s else 0.0, None
+        if not paused_s or reach_s + other_s >= KEPT_FROM_S:
+            names = _NAME.findall(line.string, since, line.start())
+            operation = names[-1] if names else self.operation
+            if not paused_s and (_OF_A_COLLECTOR.match(operation) if operation else may_have_paused):
+                other_s = 0.0  # a collection whose pause is not logged, or is cut off
+        if reach_s + other_s < KEPT_FROM_S:
+            self._stops.add_short(reach_s, other_s, reach_s, other_s)
+        else:
+            clock_s = _clock_s(_line_before(line.string, line.start()))
+            self._stops.add_long(Stop(clock_s, operation, reach_s, other_s, paused_s))
+
+    def _add_if_short(self, found: Sequence[tuple[str, ...]]) -> bool:
+        columns = [_numbers(column) for column in zip(*found, strict=True)]
+        if len(columns) == _NEW.groups:
+            unit_s, reaches, others = 1e-9, columns[0], list(map(operator.add, columns[1], columns[2]))
+        else:
+            unit_s, reaches, others = 1.0, columns[1], list(map(operator.sub, columns[0], columns[1]))
+        reach_max_s, other_max_s = unit_s * max(reaches), unit_s * max(others)
+        if is_short := reach_max_s + other_max_s < KEPT_FROM_S:
+            self._stops.add_short(unit_s * sum(reaches), max(0.0, unit_s * sum(others)), reach_max_s, other_max_s)
+        return bool(is_short)
 
     def note_operation(self, text: str) -> None:
         """Of the safepoint that the text leaves open."""
@@ -87,19 +100,11 @@ class SafepointReader:
         return replace(self._stops, long=long, first_s=first_s, last_s=last_s)
 
 
-def _lengths_s(found: Sequence[tuple[str, ...]]) -> tuple[list[float], list[float]]:
-    """Of the wait for each safepoint, and of the time at it."""
-    columns = [_numbers(column) for column in zip(*found, strict=True)]
-    if len(columns) == _NEW.groups:
-        reaches_ns, cleanups_ns, at_ns = columns
-        return [each / 1e9 for each in reaches_ns], [each / 1e9 for each in map(operator.add, cleanups_ns, at_ns)]
-    totals_s, reaches_s = columns
-    return reaches_s, [each if each > 0 else 0.0 for each in map(operator.sub, totals_s, reaches_s)]
-
-
 def _numbers(texts: Sequence[str]) -> list[float]:
-    """A part that a line lacks is 0."""
-    return list(map(float, f"0{' 0'.join(texts)}".replace(",", ".").split()))
+    try:
+        return list(map(float, texts))
+    except ValueError:  # decimal commas, or a part that this JDK does not write
+        return [number(text) if text else 0.0 for text in texts]
 
 
 def _line_before(text: str, place: int) -> str:

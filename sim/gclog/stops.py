@@ -46,11 +46,14 @@ class Stops:
     tells_reach: bool = False
     """JDK 7 counts the wait for a safepoint as part of the stop."""
 
-    def add_short(self, reaches_s: Sequence[float], others_s: Sequence[float]) -> None:
-        self.reach_s += sum(reaches_s)
-        self.other_s += sum(others_s)
-        self.reach_max_s = max(self.reach_max_s, *reaches_s)
-        self.other_max_s = max(self.other_max_s, *others_s)
+    def add_short(self, reach_s: float, other_s: float, reach_max_s: float, other_max_s: float) -> None:
+        """The sums of some, and their longest."""
+        self.reach_s += reach_s
+        self.other_s += other_s
+        if reach_max_s > self.reach_max_s:
+            self.reach_max_s = reach_max_s
+        if other_max_s > self.other_max_s:
+            self.other_max_s = other_max_s
 
     def add_long(self, stop: Stop) -> None:
         self.long.append(stop)
@@ -58,8 +61,8 @@ class Stops:
             places = range(len(self.long))
             lengths = ([*map(attrgetter(name), self.long)] for name in ("reach_s", "other_s"))
             kept = {place for each in lengths for place in heapq.nlargest(_MOST_KEPT, places, each.__getitem__)}
-            rest = [stop for place, stop in enumerate(self.long) if place not in kept]
-            self.add_short([each.reach_s for each in rest], [each.other_s for each in rest])
+            for each in (self.long[place] for place in places if place not in kept):
+                self.add_short(each.reach_s, each.other_s, each.reach_s, each.other_s)
             self.long = [self.long[place] for place in sorted(kept)]
 
     @property

@@ -119,7 +119,7 @@ class UnifiedParser:
         return self._early_safepoints if is_starting else self._reading.stretch.safepoints
 
     def _read_safepoints(self, text: str) -> int:
-        if self._safepoints is self._early_safepoints:
+        if self._header and self._safepoints is self._early_safepoints:
             return self._early_safepoints.read(text, paused_s=0, may_have_paused=False)
         return self._reading.read_safepoints(text)
 
