@@ -86,3 +86,17 @@ def test_what_only_fits_one_collector_does_not_cross_to_another():
         sim.predict(fit, flags=flags, out=f"out{number}")
         noises.append(sim.load_scenario(f"out{number}/scenario.yaml").platform.noise)
     assert noises[0] > 0.15 > noises[1] == 0.1
+
+
+ALWAYS_MIXING = {
+    "workload__live_set": "420m",
+    "workload__lifetimes": mostly_garbage({"share": 0.01, "age": "60s", "clock": "wall"}),
+    "jdk": 17,
+}
+
+
+@short_search()
+def test_data_that_only_mixed_pauses_promote_is_not_taken_for_less():
+    fit = fit_of(duration="10min", **ALWAYS_MIXING)
+    assert fit.logged.mixed_pauses > fit.logged.collections / 10
+    assert sum(each.share for each in fitted(fit).workload.lifetimes[1:]) == approx(0.01, rel=0.3)

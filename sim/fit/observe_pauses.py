@@ -283,4 +283,11 @@ class _Observer:
         else:
             timeline.mixed_s.append(pause.duration_s)
             self._mixed_freed_bytes += max(0.0, self._kept_share * small_bytes - kept_bytes)
-            timeline.promote(self._promoted_share)  # the log hides it, so as in the last plain pause
+            timeline.promote(self._share_promoted_by_mixed(pause.survivor, small_bytes))
+
+    def _share_promoted_by_mixed(self, survivor: Space | None, small_bytes: float) -> float:
+        """The old regions that it frees hide that. Its eden is often small, and then few survivors have room."""
+        if not survivor:
+            return self._promoted_share
+        live_bytes = survivor.before_bytes + self._kept_share * small_bytes
+        return max(0.0, 1 - survivor.after_bytes / live_bytes) if live_bytes else 0
