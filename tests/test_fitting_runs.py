@@ -9,6 +9,8 @@ import pytest
 from pytest import approx
 
 import sim
+from sim.fit.fitting import fit_scenario
+from sim.inputs.sorting import read_inputs
 from tests.fits import short_search
 from tests.support import ROOT, jvmsim, mostly_garbage, run, scenario
 
@@ -164,3 +166,10 @@ def test_a_jdk_8_log_answers_what_jdk_21_would_do(collector):
     assert command.status == 0
     assert "which is not modelled" not in command.err
     assert "jdk: 8 -> 21" in command.out
+
+
+def test_a_fit_is_the_same_on_two_workers_and_counts_its_replays():
+    log, counts = read_inputs([logged("small", duration="20s"), logged("large", "-Xmx2g", duration="15s")]), []
+    shared = fit_scenario(log, sim.LogHints(), 2, lambda done, _: counts.append(done))
+    assert shared.yaml == fit_scenario(log, sim.LogHints(), 1).yaml
+    assert (counts == sorted(counts), counts[-1] > 10) == (True, True)
