@@ -161,7 +161,7 @@ def test_the_busiest_window_has_the_peak_traffic_and_the_whole_leak():
     assert long_lived == approx(0.002 * 200, rel=0.01)
 
 
-def test_a_long_run_is_fitted_on_its_busiest_window_and_has_ranges_around_its_own_figures(monkeypatch):
+def test_a_long_run_is_fitted_on_a_window_and_has_ranges_around_its_own_figures(monkeypatch):
     monkeypatch.setattr("sim.fit.search._LONG_LOG_PAUSES", 60)
     monkeypatch.setattr("sim.fit.search._WINDOW_PAUSES", 40)
     monkeypatch.setattr("sim.predicting.busiest._MOST_PAUSES", 40)
@@ -180,6 +180,18 @@ def test_a_log_too_long_to_replay_twice_takes_the_flags_that_its_window_shows(mo
     assert fit.logged.pauses > 100
     assert any("explains the log better" in each for each in fit.assumptions)
     assert fit.replayed.collections == approx(fit.logged.collections, rel=0.1)
+
+
+def test_a_long_log_whose_load_varies_is_replayed_with_the_lifetimes_of_a_typical_window(monkeypatch):
+    for name, pauses in (("_LONG_LOG_PAUSES", 150), ("_WINDOW_PAUSES", 100), ("_PAUSES_IN_ALL", 1000)):
+        monkeypatch.setattr(f"sim.fit.search.{name}", pauses)
+    demand = [{"at": "0s", "load": 0.3}, {"at": "20min", "load": 1}, {"at": "30min", "load": 1.8}]
+    lifetimes = mostly_garbage({"share": 0.04, "mean": "500ms"}, {"share": 0.01, "age": "60s", "clock": "wall"})
+    settings = {"workload__demand": demand, "workload__lifetimes": lifetimes, "workload__live_set": "350m"}
+    sim.run_scenario(scenario(duration="45min", jdk=17, **settings), out="truth")
+    fit = sim.fit_log("truth/gc.log")
+    assert fit.logged.pauses > 1000
+    assert fit.replay_error < 0.15
 
 
 def test_no_range_is_given_when_no_variant_ends_as_the_prediction_does(monkeypatch):

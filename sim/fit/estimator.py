@@ -77,6 +77,11 @@ class Trial(NamedTuple, Generic[Result]):
     def cost(self) -> float:
         return self.misfit + float(self.point @ self.point)
 
+    @property
+    def rank(self) -> tuple[bool, float]:
+        """Any that ended as the log did comes before all that did not."""
+        return bool(self.replay.shortfall), self.cost
+
 
 Replayer = Callable[[Sequence[dict[str, float]]], Sequence[Replay[Result]]]
 
@@ -100,8 +105,7 @@ class Estimator(Generic[Result]):
 
     @property
     def best(self) -> Trial[Result]:
-        """One that ended as the log did, if any has."""
-        return min(self.trials, key=lambda trial: (bool(trial.replay.shortfall), trial.cost))
+        return min(self.trials, key=lambda trial: trial.rank)
 
     def approach(self, steps: int, start: Mapping[str, float] | None = None) -> None:
         """The first steps, which need no draws since the slopes are roughly known."""

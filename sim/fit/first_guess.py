@@ -1,6 +1,6 @@
 """The scenario that a log suggests before anything is simulated: the mean of the estimator's prior."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -19,6 +19,7 @@ from sim.fit.observe import Subject
 from sim.fit.parameters import COSTS_PER_OBJECT, clamp
 from sim.fit.populations import Population, fit_population
 from sim.fit.schedule import Schedule
+from sim.fit.shapes import Shape
 from sim.fit.soft import fit_soft
 from sim.fit.timeline import USUAL_LOCALITY, Sighting
 from sim.leaks import Leak, SoftCache, find_leak, find_soft_cache
@@ -42,6 +43,9 @@ class FirstGuess:
     schedule: Schedule
     leak: Leak | None
     soft_cache: SoftCache | None
+    shares: Mapping[Shape, float]
+    """Of the small objects that outlive eden."""
+    copying: Copying | None
 
     def under(self, subject: Subject) -> Self:
         """The same program and machine, in the JVM of another guess at its flags."""
@@ -49,13 +53,14 @@ class FirstGuess:
         return replace(self, scenario=_jvm(subject).model_copy(update=update))
 
 
-def first_guess(subject: Subject, pooled: Sequence[Sighting] = ()) -> FirstGuess:
-    """`pooled` are further sightings, from other runs of the program."""
+def first_guess(subject: Subject, pooled: Sequence[Sighting] = (), like: FirstGuess | None = None) -> FirstGuess:
+    """`pooled` are further sightings, from other runs. `like` gives the lifetimes and what they cost to copy."""
     settings, hints, events, timeline = subject.settings, subject.hints, subject.run.events, subject.logged.timeline
     soft_cache = find_soft_cache(events, settings.heap.max_bytes)
     leak = None if soft_cache else find_leak(events, settings.heap.max_bytes)
-    population = fit_population(replace(timeline, small=[*timeline.small, *pooled]), subject, leak, soft_cache)
-    copying = fit_copying(timeline, population.small, settings.platform.costs)
+    seen = replace(timeline, small=[*timeline.small, *pooled])
+    population = fit_population(seen, subject, leak, soft_cache, like.shares if like else None)
+    copying = like.copying if like else fit_copying(timeline, population.small, settings.platform.costs)
     population = replace(population, object_bytes=copying.object_bytes) if copying else population
     population = _with_measured_sizes(population, Measured.of(subject.run))
     at_bytes = running_total(np.array([each.size_bytes for each in timeline.intervals]))
@@ -71,7 +76,9 @@ def first_guess(subject: Subject, pooled: Sequence[Sighting] = ()) -> FirstGuess
         "workload": workload,
         "platform": _platform(subject, copying, workload),
     }
-    return FirstGuess(_jvm(subject).model_copy(update=update), schedule, leak, soft_cache)
+    return FirstGuess(
+        _jvm(subject).model_copy(update=update), schedule, leak, soft_cache, population.small.shares, copying
+    )
 
 
 def _with_measured_sizes(population: Population, measured: Measured) -> Population:

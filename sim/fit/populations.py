@@ -1,6 +1,6 @@
 """What lives in the heap, small objects and large, and how that is said in the workload's own layout."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -179,7 +179,13 @@ def _leak_share(timeline: Timeline, leak: Leak) -> float:
     return min(float(leak.bytes_per_s * served_s / max(size_bytes[is_leaking].sum(), 1)), 0.9)
 
 
-def fit_population(timeline: Timeline, subject: Subject, leak: Leak | None, soft: SoftCache | None) -> Population:
+def fit_population(
+    timeline: Timeline,
+    subject: Subject,
+    leak: Leak | None,
+    soft: SoftCache | None,
+    known_shares: Mapping[Shape, float] | None,
+) -> Population:
     total_bytes, from_launch = timeline.at_bytes, subject.run.from_launch
     leak_from_bytes, leak_share = None, 0.0
     if leak:
@@ -202,7 +208,9 @@ def fit_population(timeline: Timeline, subject: Subject, leak: Leak | None, soft
     young = [each for each in timeline.small if not each.whole]
     initial_bytes = timeline.initial_bytes if from_launch else None
     small = fit_survival(
-        Sightings(young, pins, bounds, total_bytes, initial_bytes, leak_from_bytes, leak_share, bool(soft))
+        Sightings(
+            young, pins, bounds, total_bytes, initial_bytes, leak_from_bytes, leak_share, bool(soft), known_shares
+        )
     )
     large = fit_large_objects(timeline, subject.settings.heap.region_size_bytes or MB, from_launch)
     return Population(subject.settings, small, large, leak_from_bytes, bool(soft))

@@ -10,18 +10,20 @@ from sim.events import Pause
 from sim.fit.estimator import Estimator, Replay
 from sim.fit.first_guess import FirstGuess, first_guess
 from sim.fit.hidden_flags import with_guessed_flags
+from sim.fit.misfit import gaps, replay_error
 from sim.fit.observe import Subject
 from sim.fit.parameters import COSTS_OF, Factors, adjusted
 from sim.fit.pooling import Companion, pooled_sightings
 from sim.fit.priors import assumed_residuals, parameters_of, with_followers
 from sim.fit.replaying import Replayed, ReplayOrder, Replays
-from sim.fit.residuals import fixed_phases_running_s, residuals_of
+from sim.fit.residuals import figures_of, fixed_phases_running_s, residuals_of
 
 MEMBERS = 9
 _MOST_REPLAYS, _PAUSES_IN_ALL = 32, 14_000  # so that a longer log gets fewer replays
 _LONG_LOG_PAUSES, _WINDOW_PAUSES = 1500, 500
 _WORTH_A_GUESS, _PRICE_OF_A_GUESS = 0.85, 12  # a guessed flag must cut the cost to this share, and by so much more
 _FIRST_STEPS, _MOST_GUESSES = 3, 2
+_WORTH_A_FRESH_START = 0.1  # a replay error
 _GRACE = 1.1  # a JVM that ran out of memory may replay for so many times as long
 
 
@@ -72,6 +74,11 @@ class _Search:
             shortfall = max(0.01, 1 - (main.summary.elapsed_s or 0) / (logged.elapsed_s or 1))
         return Replay(main, figures, shortfall, main.summary.pauses or 0)
 
+    @property
+    def replay_error(self) -> float:
+        best = self.estimator.best.replay
+        return replay_error(gaps(figures_of(self.subject.logged), best.figures)) + bool(best.shortfall)
+
     def estimate(self) -> Estimate:
         best = self.estimator.best
         members = [
@@ -83,27 +90,32 @@ class _Search:
 
 
 def estimate(subject: Subject, companions: Sequence[Companion], replays: Replays) -> Estimate:
-    """Of a long log only the busiest window is replayed many times. What it teaches starts the fit of the whole."""
-    guess = first_guess(subject, pooled_sightings(subject, companions))
+    """Of a long log only one window is replayed many times. What it teaches starts the fit of the whole."""
     pauses = subject.logged.summary.pauses or 1
     if pauses <= _LONG_LOG_PAUSES:
+        guess = first_guess(subject, pooled_sightings(subject, companions))
         search = _approached(_Search(subject, guess, companions, replays))
         search.estimator.refine(_MOST_REPLAYS, _PAUSES_IN_ALL)
         return search.estimate()
-    window = _busiest_window(subject)
+    window = _typical_window(subject)
     taught = _approached(_Search(window, first_guess(window), companions, replays))
     taught.estimator.refine(_MOST_REPLAYS, _PAUSES_IN_ALL / 2)
     steps = min(_PAUSES_IN_ALL // pauses, 4)
-    if not steps:  # too long to try each flag on the whole
-        subject = replace(taught.subject, run=subject.run, logged=subject.logged)
-        guess = guess.under(subject)
-    whole = _Search(subject, guess, companions, replays)
-    factors = taught.estimator.best.factors
-    whole.estimator.approach(0, {name: factors[name] for name in factors if not name.startswith("pace")})
-    whole = _with_best_guess(whole) if steps else whole
+    as_taught = replace(taught.subject, run=subject.run, logged=subject.logged)
+    whole = _begun_on_whole(as_taught, taught, like=taught.guess)
+    if whole.replay_error > _WORTH_A_FRESH_START:  # the window is unlike the rest, or too short to show its lifetimes
+        fresh = _with_best_guess(_begun_on_whole(subject, taught)) if steps else _begun_on_whole(as_taught, taught)
+        whole = min(whole, fresh, key=lambda each: each.estimator.best.rank)
     whole.estimator.advance(steps)
     whole.estimator.rescue(3)
     return replace(whole.estimate(), members=taught.estimate().members)
+
+
+def _begun_on_whole(subject: Subject, taught: _Search, like: FirstGuess | None = None) -> _Search:
+    guess = first_guess(subject, pooled_sightings(subject, taught.companions), like)
+    whole, factors = _Search(subject, guess, taught.companions, taught.replays), taught.estimator.best.factors
+    whole.estimator.approach(0, {name: factors[name] for name in factors if not name.startswith("pace")})
+    return whole
 
 
 def _approached(search: _Search) -> _Search:
@@ -138,14 +150,17 @@ def _is_speed(parameter: str) -> bool:
 
 
 def affordable(subject: Subject) -> Subject:
-    return _busiest_window(subject) if (subject.logged.summary.pauses or 0) > _WINDOW_PAUSES else subject
+    return _typical_window(subject) if (subject.logged.summary.pauses or 0) > _WINDOW_PAUSES else subject
 
 
-def _busiest_window(subject: Subject) -> Subject:
-    """The stretch of so many pauses in which they add up to the most."""
+def _typical_window(subject: Subject) -> Subject:
+    """A stretch of so many pauses. Half of all paused time lies in heavier stretches, and half in lighter ones."""
     ends_s, lengths_s = np.array(
         [(each.time_s, each.duration_s) for each in subject.run.events if isinstance(each, Pause)]
     ).T
     totals_s = np.cumsum(lengths_s)
-    first = int(np.argmax(totals_s[_WINDOW_PAUSES:] - totals_s[:-_WINDOW_PAUSES]))
+    windows_s = totals_s[_WINDOW_PAUSES:] - totals_s[:-_WINDOW_PAUSES]
+    lightest_first = np.argsort(windows_s, kind="stable")
+    running_s = np.cumsum(windows_s[lightest_first])
+    first = lightest_first[np.searchsorted(running_s, running_s[-1] / 2)]
     return subject.between(ends_s[first], ends_s[first + _WINDOW_PAUSES])

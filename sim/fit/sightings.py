@@ -7,7 +7,7 @@ and the retained curve moves only where the log demands it.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
@@ -27,7 +27,7 @@ _MOST_RISES, _FIRST_RISES, _EVEN_RISES = 24, 8, 12
 _INDEPENDENT = 25  # neighbouring sightings share their errors, so each kind counts as at most so many
 _YOUNG_ERROR, _WHOLE_ERROR = 0.08, 0.02  # of what was seen
 _CROWDING_ERROR, _MOST_OF_ALLOCATION = 0.01, 0.97
-_TREND_ERROR = 0.08
+_TREND_ERROR, _KNOWN_ERROR = 0.08, 0.001
 _OUTLIER = 2  # errors
 # In chi-squared, for as many bytes as are usually alive. A rise costs next to nothing at launch, and this at the end.
 _RISE_PRICE, _FALL_PRICE, _MORTAL_PRICE, _LAUNCH_DISCOUNT = 16.0, 8.0, 0.7, 0.08
@@ -50,6 +50,8 @@ class Sightings:
     """That share, as the trend of the pins gives it."""
     has_soft: bool = False
     """A share of all allocation outlives the young generation, and the pins were taken with it cleared."""
+    known_shares: Mapping[Shape, float] | None = None
+    """The lifetime classes, if only the retained data is sought."""
 
 
 class Solution(NamedTuple):
@@ -202,15 +204,16 @@ class LinearProblem:
         floors = np.pad(self._levels()[self._is_floored], ((0, 0), (count, 0))) / (0.01 * self.usual_bytes)
         crowding = (np.arange(len(units)) <= count) * self._is_crowded / _CROWDING_ERROR
         trend = (np.arange(len(units)) == count) * (seen.leak_share and 1 / (_TREND_ERROR * seen.leak_share))
+        known = np.array(list((seen.known_shares or {}).values()))
+        given = np.eye(len(known), len(units)) / (_KNOWN_ERROR * known[:, None])
         is_used = self._weights > 0
         # Once the shares have come out too high, a last one takes up what they leave.
-        rows = np.vstack(((matrix * self._weights[:, None])[is_used], floors, trend, crowding)) * units
+        rows = np.vstack(((matrix * self._weights[:, None])[is_used], floors, given, trend, crowding)) * units
         slack = np.append(np.zeros(len(rows) - 1), 1)
         system = np.block([[rows, slack[:, None]], [np.eye(len(units)), np.zeros((len(units), 1))]])
         seen_bytes, fullness = (wanted_bytes * self._weights)[is_used], self._is_crowded / _CROWDING_ERROR
-        wanted = np.concatenate(
-            (seen_bytes, np.zeros(len(floors)), [bool(seen.leak_share) / _TREND_ERROR, fullness], -offsets)
-        )
+        shares_wanted = [*[1 / _KNOWN_ERROR] * len(known), bool(seen.leak_share) / _TREND_ERROR, fullness]
+        wanted = np.concatenate((seen_bytes, np.zeros(len(floors)), shares_wanted, -offsets))
         found, misfit = nnls(system, wanted, maxiter=50 * len(units))
         shares, (lasting_share, initial_bytes), rises_bytes, falls_bytes = np.split(
             found[:-1] * units, [count, count + 2, count + 2 + rises]

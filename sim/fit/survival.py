@@ -46,18 +46,22 @@ class Survival:
 
 def fit_survival(seen: Sightings) -> Survival:
     problem = LinearProblem(seen)
+    shapes = _best_shapes(problem, seen) if seen.known_shares is None else list(seen.known_shares)
+    problem.set_rises(problem.solve(shapes).rises_bytes)
+    solution = problem.solve(shapes, reweighings=2)
+    crowding = max(1.0, (solution.shares.sum() + solution.lasting_share) / 0.999)
+    shares = {shape: float(share / crowding) for shape, share in zip(shapes, solution.shares, strict=True) if share}
+    return Survival(shares, solution.lasting_share / crowding, *_retained(problem, solution), problem, solution)
+
+
+def _best_shapes(problem: LinearProblem, seen: Sightings) -> list[Shape]:
     smooth, abrupt = _grid(seen, "mean"), _grid(seen, "age")
     problem.set_rises(problem.solve(smooth + abrupt, reweighings=1).rises_bytes)
     _choose_start_up(problem, seen, smooth + abrupt)
     everything = problem.solve(smooth + abrupt, reweighings=2)
     # Exponential lifetimes assume the least, so fixed ages have to explain more.
     choices = [_classes(problem, smooth, problem.solve(smooth)), _classes(problem, smooth + abrupt, everything)]
-    shapes = min(choices, key=lambda shapes: _cost(problem, shapes))
-    problem.set_rises(problem.solve(shapes).rises_bytes)
-    solution = problem.solve(shapes, reweighings=2)
-    crowding = max(1.0, (solution.shares.sum() + solution.lasting_share) / 0.999)
-    shares = {shape: float(share / crowding) for shape, share in zip(shapes, solution.shares, strict=True) if share}
-    return Survival(shares, solution.lasting_share / crowding, *_retained(problem, solution), problem, solution)
+    return min(choices, key=lambda shapes: _cost(problem, shapes))
 
 
 def _choose_start_up(problem: LinearProblem, seen: Sightings, grid: Sequence[Shape]) -> None:
