@@ -51,6 +51,13 @@ def test_a_resolved_scenario_keeps_every_value(name):
     assert {path: loaded.get(path) for path in written} == written
 
 
+def test_whether_a_helper_is_inlined_is_still_an_attribute():
+    inlined = sim.load_scenario(
+        "tuning/advised.yaml", settings={"platform.costs.inlined.levels_size": False}
+    ).platform.costs.inlined
+    assert (inlined.copy_to_survivor, inlined.levels_size, hasattr(inlined, "other")) == (True, False, False)
+
+
 def test_a_fitted_scenario_runs():
     assert succeed("run", "fitted.yaml", "--out", "again").err == ""
     written = yaml.safe_load(Path("fitted.yaml").read_text())

@@ -1,7 +1,20 @@
 """What collectors' work costs. gc.yaml has each platform's figures."""
 
+from typing import Annotated
+
+from pydantic import AfterValidator
+
 from sim.scenario.section import Section
 from sim.scenario.units import Duration, Factor, PositiveSize, Share
+
+
+class Inlined(dict[str, bool]):
+    """A helper's name is an attribute too, like any other key of a scenario."""
+
+    def __getattr__(self, name: str) -> bool:
+        if name not in self:
+            raise AttributeError(name)
+        return self[name]
 
 
 class GcCosts(Section):
@@ -75,5 +88,5 @@ class GcCosts(Section):
     """Page faults on the first use of 1m of memory."""
     call_s: Duration
     """One call to a C++ helper that was not inlined."""
-    inlined: dict[str, bool]
+    inlined: Annotated[dict[str, bool], AfterValidator(Inlined)]
     """By name, whether the platform's compiler inlined a C++ helper: a built-in one, or one of `helpers`."""
