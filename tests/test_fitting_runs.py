@@ -173,3 +173,20 @@ def test_a_fit_is_the_same_on_two_workers_and_counts_its_replays():
     shared = fit_scenario(log, sim.LogHints(), 2, lambda done, _: counts.append(done))
     assert shared.yaml == fit_scenario(log, sim.LogHints(), 1).yaml
     assert (counts == sorted(counts), counts[-1] > 10) == (True, True)
+
+
+@short_search()
+def test_the_cpus_of_a_log_that_does_not_name_them_can_be_stated():
+    lines = logged("truth", duration="20s").read_text().splitlines(keepends=True)
+    Path("bare.log").write_text("".join(line for line in lines if "gc,init" not in line))
+    with pytest.raises(sim.InputError, match="ActiveProcessorCount=N"):
+        sim.fit_log("bare.log", hints=sim.LogHints(process_cpu=9))
+    fit = sim.fit_log("bare.log", hints=sim.LogHints(process_cpu=9, flags="-XX:ActiveProcessorCount=16"))
+    assert (fitted(fit).platform.cpus, "names none" in " ".join(fit.assumptions)) == (16, False)
+
+
+@short_search()
+def test_a_process_smaller_than_its_heap_is_not_believed():
+    fit = sim.fit_log(logged("truth", duration="20s"), hints=sim.LogHints(rss="200m"))
+    assert "200m is left out" in " ".join(fit.warnings)
+    assert "(--rss)" in " ".join(fit.assumptions)

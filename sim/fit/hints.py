@@ -9,6 +9,7 @@ from sim.scenario.units import parse_count_rate, parse_duration, parse_size
 
 _FIRST_JDK, _LAST_JDK = 6, 99
 _GIVE_BOTH = "--request-rate and --service-time describe the traffic together; give both"
+_IF_UNNAMED = "; if it does not name them, give --log-flags -XX:ActiveProcessorCount=N"
 Moment = float | datetime
 """Seconds since the JVM started, or a date."""
 
@@ -56,7 +57,9 @@ class LogHints:
         if self.service_time is not None and self.request_rate is None:
             raise InputError(f"{_GIVE_BOTH}, or a series of the traffic beside the log")
         if (self.process_cpu or 0) > cpus:
-            raise InputError(f"--process-cpu: {self.process_cpu:g} cores is more than the log's {cpus} CPUs")
+            raise InputError(
+                f"--process-cpu: {self.process_cpu:g} cores is more than the log's {cpus} CPUs{_IF_UNNAMED}"
+            )
         if (self.request_cores or 0) > (usable := min(cpus, self.threads or cpus)):
             raise InputError(f"--request-rate: that traffic needs {self.request_cores:g} cores; the JVM had {usable}")
 

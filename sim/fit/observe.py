@@ -19,11 +19,12 @@ from sim.scenario.collectors import ONLY_READ, descriptor_of, traits_of
 from sim.scenario.draft import Draft
 from sim.scenario.load import apply_changes
 from sim.scenario.resolved import ResolvedScenario
-from sim.scenario.units import format_size
+from sim.scenario.units import MB, format_size
 from sim.simulation import build_runnable
 from sim.summary import Summary
 
 _HEAP_ROUNDING = 0.1
+_LEAST_RESIDENT = 0.9  # of the heap's peak; monitoring only samples
 
 
 @dataclass(frozen=True)
@@ -88,6 +89,8 @@ def study(run: LoggedRun, summary: Summary, hints: LogHints) -> Subject:
 def _studied(run: LoggedRun, summary: Summary, hints: LogHints) -> Subject:
     name = run.log.name
     shown, assumptions, warnings = logged_settings(run, hints.jdk)
+    if not run.header.active_cpus and (cpus := _stated_cpus(shown, hints)):
+        shown, assumptions, warnings = logged_settings(run, hints.jdk, cpus)
     with_logged_flags, _ = apply_changes(shown, {}, run.log.flags)  # JDK 8 lists many that nobody chose
     draft, flag_warnings = apply_changes(with_logged_flags, {}, hints.flags)
     if not descriptor_of(draft.get(("gc", "collector"))).family:
@@ -98,7 +101,19 @@ def _studied(run: LoggedRun, summary: Summary, hints: LogHints) -> Subject:
     if not logged.timeline.at_bytes:
         advice = "widen --from and --to" if hints.start or hints.end else "log with -Xlog:gc*"
         raise InputError(f"{name}: shows no allocation, or not what its collections found alive; {advice}")
+    if (hints.rss_bytes or math.inf) < _LEAST_RESIDENT * (summary.heap_peak_mb or 0) * MB:
+        warnings.append(
+            f"a process of {hints.rss} is left out, since its heap alone held {summary.heap_peak_mb:,.0f} MB; "
+            "give its peak memory over the log's time (--rss)"
+        )
+        hints = replace(hints, rss=None)
     return Subject(run, hints, draft, settings, logged, assumptions, warnings + flag_warnings)
+
+
+def _stated_cpus(shown: Draft, hints: LogHints) -> int | None:
+    stated, _ = apply_changes(shown, {}, hints.flags)
+    cpus = stated.get(("platform", "active_cpus"))
+    return int(cpus) if cpus else None
 
 
 def _contradictions(run: LoggedRun, settings: ResolvedScenario, hints: LogHints) -> list[str]:

@@ -22,9 +22,9 @@ _TOUCH_S_PER_MB, _LONGEST_SET_UP_S = (0.25e-3, 3e-3), 0.05  # assumed: recorded 
 _TIMED_PAUSE_S = 0.025  # CPU times come in steps of 10 ms
 
 
-def logged_settings(run: LoggedRun, jdk: int | None) -> tuple[Draft, list[str], list[str]]:
+def logged_settings(run: LoggedRun, jdk: int | None, cpus: int | None = None) -> tuple[Draft, list[str], list[str]]:
     """The settings, what had to be assumed, and warnings."""
-    log, header = run.log, replace(run.header, jdk=jdk or run.header.jdk)
+    log, header = run.log, replace(run.header, jdk=jdk or run.header.jdk, active_cpus=cpus or run.header.active_cpus)
     pauses = [event for event in run.events if isinstance(event, Pause)]
     jvm = _completed(run, header, pauses)
     draft = Draft(log.name, _essentials(log.name, jvm))
@@ -40,7 +40,7 @@ def logged_settings(run: LoggedRun, jdk: int | None) -> tuple[Draft, list[str], 
     assumed = {
         f"JDK {jvm.jdk}'s rules; the log names no JDK (--log-jdk)": not header.jdk,
         f"a heap of {draft.data['heap']['max']}, the largest that the log shows": not header.heap_max_bytes,
-        f"{jvm.active_cpus} CPUs; the log does not say": not header.active_cpus,
+        f"{jvm.active_cpus} CPUs; the log names none (--log-flags -XX:ActiveProcessorCount=N)": not header.active_cpus,
         "AlwaysPreTouch, since the heap was slow to set up": jvm.pretouch and header.pretouch is None,
     }
     unmodelled = f"the log is from JDK {header.jdk}, which is not modelled; it is replayed under JDK {jvm.jdk}'s rules"
