@@ -125,6 +125,22 @@ def test_a_replay_that_survives_the_full_heap_that_the_jvm_died_of_is_never_good
     assert "do not show why" not in verdict.reasons[0]
 
 
+@short_search()
+def test_an_out_of_memory_error_in_a_shorter_run_is_not_overlooked():
+    sim.run_scenario(scenario(), out="long")
+    sim.run_scenario(scenario(duration="30s"), out="short")
+    Path("died.log").write_text(Path("short/gc.log").read_text() + "java.lang.OutOfMemoryError: Java heap space\n")
+    verdict = verdict_on_fit(sim.fit_log("died.log", "long/gc.log"))
+    assert (verdict.trust, verdict.reasons[0].startswith("a shorter run in the logs ran out")) == ("rough", True)
+
+
+@short_search()
+def test_the_replay_error_of_a_plain_zgc_log_counts_memory_and_names_only_what_it_counts():
+    line = "[{0}.000s][info][gc] GC({0}) Garbage Collection (Allocation Rate) 500M(98%)->400M(78%)\n"
+    Path("gc.log").write_text("".join(map(line.format, range(1, 9))))
+    assert "%, in collections, memory, length." in jvmsim("fit", "gc.log", "-o", "fitted.yaml").out
+
+
 def test_a_guess_at_the_cpu_leaves_a_short_service_the_room_that_it_really_had():
     """It used 0.7 of its two cores, and its p99 latency was 10 ms."""
     replayed = unpinned_fit().replayed

@@ -35,6 +35,8 @@ class Evidence:
     shows_level_floor: bool = False
     """Several pins in the log's later part find about as much alive."""
     worst_companion_error: float = 0
+    misses_other_ending: bool = False
+    """Another of the logged runs ran out of memory, and its replay does not."""
     has_details: bool
     """The log shows each space, and so what survives."""
     knows_clock: bool

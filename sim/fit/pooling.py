@@ -33,6 +33,9 @@ class Companion:
     def replay_error(self, fitted: ResolvedScenario) -> float:
         return replay_error(gaps(figures_of(self.subject.logged), self.order(fitted).run().figures))
 
+    def survives_only_in_replay(self, fitted: ResolvedScenario) -> bool:
+        return self.subject.logged.summary.outcome == "oom" and self.order(fitted).run().summary.outcome != "oom"
+
     def residuals(self) -> list[Residual]:
         return [
             replace(each, name=self.label + each.name, noise=each.noise * (_LOOSER if each.is_emergent else 1))

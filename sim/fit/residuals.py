@@ -5,7 +5,7 @@ from statistics import fmean
 
 import numpy as np
 
-from sim.events import Event, Pause, Traced, WorkloadPhase
+from sim.events import CycleEnded, Event, Pause, Traced, WorkloadPhase
 from sim.fit.estimator import Residual
 from sim.fit.observe import Observed, Subject
 from sim.fit.parameters import pace_of
@@ -126,13 +126,13 @@ def fixed_phases_running_s(scenario: ResolvedScenario, schedule: Schedule) -> di
 
 
 def heap_after_bytes(events: Sequence[Event]) -> list[int]:
-    """What each collection left."""
+    """What each collection left. A plain log of ZGC tells that only as a cycle ends."""
+    cycle: type[Traced | CycleEnded] = Traced if any(type(each) is Traced for each in events) else CycleEnded
     return [
         each.heap_after_bytes
         for each in events
-        if isinstance(each, Traced | Pause)
+        if (isinstance(each, cycle) or (isinstance(each, Pause) and each.name.startswith(("Young", "Full"))))
         and each.heap_after_bytes is not None
-        and (isinstance(each, Traced) or each.name.startswith(("Young", "Full")))
     ]
 
 

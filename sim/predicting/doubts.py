@@ -91,6 +91,9 @@ def doubts_of_fit(fit: Fit, limits: Thresholds) -> Iterator[Doubt]:
 def _doubts_of_ending(fit: Fit) -> Iterator[Doubt]:
     """The replay's error does not count an OutOfMemoryError that it misses."""
     logged, baseline = fit.logged, baseline_of(fit)
+    if evidence_of(fit).misses_other_ending:
+        reason = "a shorter run in the logs ran out of memory, and its replay does not"
+        yield Doubt("rough", reason, "find out why with 'jvmsim report', or predict from that run alone")
     if logged.outcome != "oom" or baseline.outcome == "oom":
         return
     missed = f"the logged JVM ran out of memory, and {'its replay' if fit.replayed else 'the fitted workload'} does not"

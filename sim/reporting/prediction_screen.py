@@ -5,6 +5,7 @@ from rich.table import Table
 from rich.text import Text
 
 from sim.fit.fitting import Fit, evidence_of
+from sim.fit.misfit import compared
 from sim.predicting.changes import generations_note
 from sim.predicting.predict import Prediction, ends_of_ranges
 from sim.predicting.trust import Verdict, verdict_on_fit
@@ -69,7 +70,7 @@ def _columns(fit: Fit) -> dict[str, Summary]:
 def _replay_error(fit: Fit) -> str:
     if fit.replay_error is None:
         return "There was no replay."
-    return f"Replay error: {fit.replay_error:.1%}, in collections, pauses and their tail, GC time, memory and length."
+    return f"Replay error: {fit.replay_error:.1%}, in {', '.join(compared(evidence_of(fit).gaps))}."
 
 
 def _other_endings(prediction: Prediction) -> str:
