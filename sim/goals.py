@@ -92,19 +92,6 @@ def measured(summary: Summary) -> dict[str, float]:
     return {key: value for key, value in figures.items() if value is not None}
 
 
-def understated(limits: Limits, figures: Mapping[str, float], logged: Summary, replayed: Summary) -> list[str]:
-    """In words, each limit that the `figures` keep by less than the replay falls short of the log."""
-    real, simulated = measured(logged), measured(replayed)
-    return [
-        f"the replay's {MEASURES[key].label} is only {simulated[key] / real[key]:.0%} of the log's, "
-        "and the same error here would break the goal"
-        for key, most in limits.items()
-        if all(key in each for each in (figures, real, simulated))
-        and figures[key] <= most
-        and figures[key] * real[key] > most * simulated[key]
-    ]
-
-
 def lag_of(summary: Summary) -> float:
     """How far a service ends behind its traffic, as a share of what is tolerated."""
     return (summary.behind_s or 0) / max(_TOLERATED_LAG_S, _TOLERATED_LAG_SHARE * (summary.elapsed_s or 0))
@@ -156,5 +143,6 @@ class GoalCheck:
             "limits": dict(self.limits),
             "figures": {key: round(value, 6) for key, value in self.figures.items()},
             "missed": self.missed,
+            "missed_in_log": self.missed_in_log,
             "at_risk": self.at_risk,
         }

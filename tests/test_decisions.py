@@ -13,6 +13,7 @@ from sim.fit.fitting import fitted_draft
 from sim.goals import GoalCheck, measured
 from sim.predicting.changes import changed_scenario
 from sim.reporting.goal_screen import goal_screen
+from sim.reporting.subject import open_run
 from sim.tuning.capacity import LOADS, _last_that_holds
 from sim.tuning.goal import Goal
 from sim.tuning.problem import pose
@@ -158,9 +159,11 @@ def test_a_forced_collection_that_breaks_the_goal_comes_with_the_way_to_leave_it
 def test_a_limit_that_the_log_misses_fails_the_check_until_the_jvm_changes(as_logged, monkeypatch, change, status):
     fit = as_logged(pause_max_ms=60_000)
     monkeypatch.setattr("sim.cli.commands.predict.fit_logs", lambda *_: fit)
-    command = jvmsim("predict", LOG, *change.split(), "--max-pause", "5s", "--check", "--no-ranges")
+    command = jvmsim("predict", LOG, *change.split(), "--max-pause", "5s", "--check", "--no-ranges", "--out", "p")
     assert (command.status, "in the log itself, over a limit" in command.err) == (status, bool(status))
-    assert "the same error here would break the goal" in command.err
+    stored = open_run(Path("p")).prediction
+    assert (stored.goal.holds, stored.trust) == (not status, "rough")
+    assert "the same error here would break the goal" in " ".join(stored.trust_reasons)
 
 
 def test_a_log_without_pauses_does_not_show_that_they_are_short():

@@ -9,7 +9,8 @@ import pytest
 from sim.events import Pause
 from sim.predicting.ranges import MODEL_ERRORS, Ranges, with_model_error
 from sim.reporting.findings.doubt import as_guesses
-from sim.reporting.findings.finding import Finding
+from sim.reporting.findings.finding import Finding, Remedy
+from sim.reporting.plan_command import plan_with_command
 from sim.reporting.stored_prediction import StoredPrediction
 from sim.reporting.subject import open_log, open_run
 from sim.reporting.verdicts import COSTS, Column, cells
@@ -108,3 +109,19 @@ def test_without_a_replay_a_prediction_is_set_against_the_log():
 def test_a_released_prediction_has_its_ranges_and_claims_no_good_trust():
     prediction = open_run(ROOT / "tests" / "released" / "prediction").prediction
     assert (prediction.trust, [end.collections for end in prediction.ends]) == ("rough", [11, 12])
+
+
+def test_settings_that_meet_their_goal_get_no_plan_unless_something_is_serious():
+    def has_plan(most_ms, level):
+        make_prediction(name := f"{level}{most_ms}", goal={"limits": {"stopped_max_ms": most_ms}})
+        subject = open_run(Path(name))
+        keeping_up = replace(subject.prediction, predicted=CALM)
+        findings = [Finding(level, "", "", Remedy("", "-Xmx4g"))]
+        return bool(plan_with_command(replace(subject, prediction=keeping_up), findings))
+
+    assert [has_plan(1e6, "warning"), has_plan(1e6, "serious"), has_plan(1, "warning")] == [False, True, True]
+
+
+@pytest.mark.parametrize("name", ["tuning", "tuning/tuning.json"])
+def test_a_tuning_is_not_taken_for_a_log(name):
+    assert "is a tuning; run its advised.yaml" in jvmsim("report", ROOT / "tests" / "released" / name).err

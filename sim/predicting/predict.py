@@ -1,7 +1,7 @@
 """A fitted scenario under other settings."""
 
 import json
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ from sim.goals import GoalCheck, Limits, measured
 from sim.predicting.busiest import StandIn, stand_in
 from sim.predicting.caveats import caveats
 from sim.predicting.ceilings import limits_of
-from sim.predicting.changes import differences
+from sim.predicting.changes import differences, is_no_easier
 from sim.predicting.compilers import changes_compilers
 from sim.predicting.doubts import Trust
 from sim.predicting.edge import extremes
@@ -47,12 +47,14 @@ class Prediction:
 
 
 def conclude(
-    fit: Fit, scenario: ResolvedScenario, predicted: Summary, flags: str, limited: Collection[str] = ()
+    fit: Fit, scenario: ResolvedScenario, predicted: Summary, flags: str, limits: Limits | None = None
 ) -> tuple[Prediction, StandIn]:
     """The prediction with its verdict, and the run that its variants would vary."""
     logged, central = logged_scenario(fit), stand_in(scenario, predicted)
     bounds = None if verdict_on_fit(fit).trust == "none" else extremes(central, evidence_of(fit))
-    verdict = verdict_on_answer(fit, Question(logged, scenario, unmodelled_words(flags), limited), predicted, bounds)
+    verdict = verdict_on_answer(
+        fit, Question(logged, scenario, unmodelled_words(flags), limits or {}), predicted, bounds
+    )
     changes = differences(logged, scenario)
     if fit.logged.jdk not in (None, scenario.jdk):  # the real one, where the replay had the rules of the nearest
         changes["jdk"] = (fit.logged.jdk, scenario.jdk)
@@ -89,12 +91,13 @@ def ends_of_ranges(predicted: Summary, ranges: Mapping[str, tuple[float, float]]
     return (at(0), at(1)) if ranges else None
 
 
-def check_goal(prediction: Prediction, limits: Limits) -> GoalCheck | None:
+def check_goal(prediction: Prediction, scenario: ResolvedScenario, limits: Limits) -> GoalCheck | None:
     """None if there is no goal, or no figure that is more than a guess."""
     if not limits or prediction.trust == "none":
         return None
-    ends = ends_of_ranges(prediction.predicted, prediction.ranges)
-    return GoalCheck(limits, prediction.predicted, measured(ends[1]) if ends else {})
+    fit, ends = prediction.fit, ends_of_ranges(prediction.predicted, prediction.ranges)
+    logged = measured(fit.logged) if fit.replayed and is_no_easier(logged_scenario(fit), scenario) else {}
+    return GoalCheck(limits, prediction.predicted, measured(ends[1]) if ends else {}, logged)
 
 
 def keep(prediction: Prediction, folder: Path, goal: GoalCheck | None = None) -> None:

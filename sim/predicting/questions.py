@@ -1,10 +1,12 @@
 """What is asked of a log. A prediction's error depends mostly on the kind of question."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
+from types import MappingProxyType
 from typing import Literal, NamedTuple
 
 from sim.fit.evidence import Evidence
+from sim.goals import Limits
 from sim.scenario.resolved import ResolvedScenario
 
 Kind = Literal["replay", "resize", "change", "switch"]
@@ -19,8 +21,8 @@ class Question(NamedTuple):
     logged: ResolvedScenario
     asked: ResolvedScenario
     unmodelled_flags: Sequence[str] = ()
-    limited: Collection[str] = ()
-    """The figures that a goal limits."""
+    limited: Limits = MappingProxyType({})
+    """The goal, if there is one."""
 
     def kind(self, evidence: Evidence) -> Kind:
         if self.asked.gc.collector not in evidence.collectors:

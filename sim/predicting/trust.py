@@ -18,6 +18,7 @@ from sim.predicting.doubts import (
     doubts_without_replay,
 )
 from sim.predicting.edge import Extremes
+from sim.predicting.goal import doubts_of_goal
 from sim.predicting.questions import Question
 from sim.summary import Summary
 
@@ -57,6 +58,7 @@ def verdict_on_answer(
         *doubts_of_regime(fit, question.asked, predicted, limits),
         *doubts_of_question(question, predicted, evidence),
         *doubts_of_pacing(question.asked, predicted, evidence),
+        *doubts_of_goal(fit, question.limited, predicted),
     ]
     holds = "the answer holds for any live set that it allows"
     return Verdict.of(doubts, f"the replay is within {evidence.replay_error:.0%} of the log, and {holds}")

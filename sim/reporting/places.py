@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sim.errors import InputError
 from sim.reporting.subject import Subject, open_log, open_run
-from sim.store.files import EVENTS, PREDICTION, SCENARIO, SUMMARY
+from sim.store.files import ADVISED, EVENTS, FINDINGS, PREDICTION, SCENARIO, SUMMARY
 from sim.sweeping.stored import SWEEP_TABLES
 
 _LOG_ENDINGS = re.compile(r"(\.(log|txt)(\.\d+)?(\.current)?)?(\.gz)?$")
@@ -16,6 +16,11 @@ def results_folder(path: Path) -> Path | None:
     """The run or sweep that a path names, or that it is the results of. None for what may be a log."""
     if path.suffix in (".yaml", ".yml") and path.is_file():
         raise InputError(f"{path}: expected results or a GC log; run it first, and give the folder that this makes")
+    if (
+        any(each.name == FINDINGS and each.is_file() for each in (path, path / FINDINGS))
+        and not (path / SUMMARY).is_file()
+    ):
+        raise InputError(f"{path}: is a tuning; run its {ADVISED}, and give the folder that this makes")
     if path.name in (*_RUN_FILES, PREDICTION, *SWEEP_TABLES) and path.is_file():
         return path.parent
     return path if any((path / name).is_file() for name in (*_RUN_FILES, SCENARIO, *SWEEP_TABLES)) else None

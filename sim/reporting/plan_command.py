@@ -30,7 +30,7 @@ _NOT_DERIVED = ("max", "initial", "min", "collector")
 
 
 def plan_with_command(subject: Subject, findings: Sequence[Finding]) -> Plan | None:
-    if not (plan := plan_for(findings, subject.heap_bytes)):
+    if _is_good_enough(subject, findings) or not (plan := plan_for(findings, subject.heap_bytes)):
         return None
     note = _FIRST_STEP
     if not subject.summary.heap_max_mb and "-Xmx" in plan.change.flags:
@@ -46,6 +46,12 @@ def plan_with_command(subject: Subject, findings: Sequence[Finding]) -> Plan | N
         note += f" {only_read.title} is not simulated, so this command predicts a move to another collector too."
     plugins = [word for path in LOADED for word in ("--plugin", str(path))]
     return replace(plan, command=" ".join(map(_quoted, ["jvmsim", *words, *plugins])), note=note)
+
+
+def _is_good_enough(subject: Subject, findings: Sequence[Finding]) -> bool:
+    """Settings that were chosen to meet a goal, and do, may collect more than is usual."""
+    goal = subject.prediction.goal if subject.prediction else None
+    return bool(goal and goal.holds and not goal.at_risk) and all(each.level != "serious" for each in findings)
 
 
 def _quoted(word: str) -> str:

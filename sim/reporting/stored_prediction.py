@@ -31,6 +31,7 @@ class StoredPrediction:
     trust_reasons: list[str] = field(default_factory=lambda: [_UNJUDGED])
     trust_step: str | None = None
     limits: dict[str, float] = field(default_factory=dict)
+    missed_in_log: list[str] = field(default_factory=list)
 
     @property
     def ends(self) -> tuple[Summary, Summary] | None:
@@ -39,7 +40,8 @@ class StoredPrediction:
     @property
     def goal(self) -> GoalCheck | None:
         highs = measured(ends[1]) if (ends := self.ends) else {}
-        return GoalCheck(self.limits, self.predicted, highs) if self.limits else None
+        logged = measured(self.logged) if self.missed_in_log else {}
+        return GoalCheck(self.limits, self.predicted, highs, logged) if self.limits else None
 
 
 def read_prediction(path: Path, predicted: Summary) -> StoredPrediction | None:
@@ -50,5 +52,5 @@ def read_prediction(path: Path, predicted: Summary) -> StoredPrediction | None:
         if values["format"] > PREDICTION_FORMAT:
             raise ValueError(f"its format is {values['format']}; this version reads {PREDICTION_FORMAT}")
         values |= {name: summary_from(values[name]) for name in ("logged", "replayed") if values[name]}
-        limits = (values.get("goal") or {}).get("limits", {})
-        return TypeAdapter(StoredPrediction).validate_python(values | {"predicted": predicted, "limits": limits})
+        goal = {name: each for name, each in (values.get("goal") or {}).items() if name in ("limits", "missed_in_log")}
+        return TypeAdapter(StoredPrediction).validate_python(values | goal | {"predicted": predicted})

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from sim.fit.fitting import Fit, evidence_of, logged_scenario
-from sim.goals import understated
 from sim.predicting.busiest import stand_in
 from sim.predicting.doubts import THRESHOLDS, Doubt, doubts_of_fit, doubts_of_model, doubts_of_regime
 from sim.predicting.edge import extremes
@@ -52,6 +51,3 @@ def _doubts_of_search(problem: Problem, fit: Fit, trial: Trial) -> Iterator[Doub
     is_squeezed = trial.choice.load > 1 or trial.choice.cpus < problem.today.cpus
     if is_squeezed and not (problem.is_batch or evidence_of(fit).knows_cpu):
         yield Doubt("rough", "whether the CPUs suffice rests on a guess at how busy they were", "give --process-cpu")
-    if fit.replayed and trial.holds:
-        for reason in understated(problem.goal.limits, trial.expected.figures, fit.logged, fit.replayed):
-            yield Doubt("rough", reason, "find the log's longest pauses with 'jvmsim report', and load-test the advice")

@@ -1,7 +1,6 @@
 """`jvmsim predict`."""
 
 import sys
-from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
@@ -44,9 +43,9 @@ def command(
 ) -> None:
     """Fit a GC log, run it under other settings, and print logged beside predicted."""
     from sim.cli.console import INTERRUPTED, complain, show, tell, warn
-    from sim.fit.fitting import fitted_draft, logged_scenario
-    from sim.goals import measured, refuse_unmeasurable, understated
-    from sim.predicting.changes import changed_scenario, is_no_easier
+    from sim.fit.fitting import fitted_draft
+    from sim.goals import refuse_unmeasurable
+    from sim.predicting.changes import changed_scenario
     from sim.predicting.predict import check_goal, conclude, findings, keep, with_ranges
     from sim.reporting.goal_screen import failure, goal_screen
     from sim.reporting.prediction_screen import prediction_screen
@@ -73,19 +72,13 @@ def command(
     refuse_unmeasurable(limits, scenario.workload.mode)
     with claim_folder(out, scenario.name, RUN_FILES, [*logs, *draft.files], force) as folder:
         prediction, central = conclude(fitted, scenario, run_in_folder(scenario, folder, trace), line, limits)
-        if fitted.replayed and prediction.trust != "none":
-            doubts = understated(limits, measured(prediction.predicted), fitted.logged, fitted.replayed)
-            prediction = replace(prediction, caveats=prediction.caveats + doubts)
         is_interrupted = False
         try:
             if not no_ranges and prediction.trust != "none":
                 prediction = with_ranges(prediction, scenario, central, jobs=None)
         except KeyboardInterrupt:
             is_interrupted = True
-        goal = check_goal(prediction, limits)
-        if goal and fitted.replayed and is_no_easier(logged_scenario(fitted), scenario):
-            goal = replace(goal, logged=measured(fitted.logged))
-        keep(prediction, folder, goal)
+        keep(prediction, folder, goal := check_goal(prediction, scenario, limits))
     if as_json:
         print_json(findings(prediction, goal))
         tell(whereabouts(folder, trace))
