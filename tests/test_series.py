@@ -113,13 +113,7 @@ def test_cpu_is_that_of_the_logs_own_time_however_it_was_exported(log, name, con
 
 
 @pytest.mark.parametrize(
-    ("header", "cell"),
-    [
-        ("rss", str(600 * MB)),
-        ("Memory (MB)", "600"),
-        ("Working set", "600 MiB"),
-        ("mem", "600Mi"),
-    ],
+    ("header", "cell"), [("rss", str(600 * MB)), ("Memory (MB)", "600"), ("Working set", "600 MiB"), ("mem", "600Mi")]
 )
 def test_memory_has_its_unit_in_the_header_or_the_cell(log, header, cell):
     assert inspected(log, table(f"Time,{header}", "{},{}" + cell))[0]["rss_peak_mb"] == 600
@@ -149,8 +143,9 @@ COUNT = "http_server_requests_seconds_count"
             "2025-03-01", "2025/03/01"
         ),
         table("Time,Total", "{},{}1200 req/s"),
+        table("Time,requests per day", "{},{}103680000"),
     ],
-    ids=["counters", "formatted", "minutes", "increase", "titled", "total"],
+    ids=["counters", "formatted", "minutes", "increase", "titled", "total", "days"],
 )
 def test_traffic_becomes_requests_per_second(log, content):
     assert inspected(log, content)[0]["traffic_mean_per_s"] == approx(1200)

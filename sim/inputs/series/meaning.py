@@ -30,9 +30,9 @@ _LOOKALIKES = re.compile(
 _SHARE_OF_ALL_CPUS = re.compile(r"process cpu usage|jvm cpu recent utilization")  # Micrometer's, and OpenTelemetry's
 _WITHIN_CAMEL_CASE = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _PERCENTAGE = re.compile(r"\b(?:percent\w*|pct|utili[sz]ation)\b")
-_PERIOD = re.compile(r"\b(?:rp|per )(\d*) ?([smh])(?:ec|econd|in|inute|our|r)?s?\b")
+_PERIOD = re.compile(r"\b(?:rp|per )(\d*) ?([smhd])(?:ec|econd|in|inute|our|r|ay)?s?\b")
 _RATE = re.compile(rf"\b(?:i?rate\w*|increase|qps|(?:milli)?cores)\b|{_PERIOD.pattern}")
-_PERIODS_S = {"s": 1, "m": 60, "h": 3600}
+_PERIODS_S = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
 _SIZES = {"k": KB, "m": MB, "g": GB}
 _LEAST_RESIDENT_BYTES, _MOST_CORES = 8 * MB, 4096
 _FEWEST_RISES, _MOST_RESTARTS = 5, 0.1
