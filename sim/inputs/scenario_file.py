@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from sim.errors import InputError, split_key
+from sim.errors import InputError
 from sim.inputs.demand_file import inline_demand
 from sim.scenario.draft import Draft
 
@@ -26,8 +26,6 @@ def read_scenario(path: Path) -> Draft:
 
 def with_settings(draft: Draft, settings: Mapping[str, object]) -> Draft:
     """A copy with the user's `--set`, where a file is relative to the working directory."""
-    changed = draft.copy()
-    for key, value in settings.items():
-        changed.set(split_key(key), value, "--set")
+    changed = draft.with_values(settings)
     inline_demand(changed, Path())
     return changed

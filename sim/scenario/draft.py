@@ -10,7 +10,7 @@ from typing import Any, Self, TypeVar
 import yaml
 from pydantic import ValidationError
 
-from sim.errors import InputError, KeyPath, SettingError, join_key
+from sim.errors import InputError, KeyPath, SettingError, join_key, split_key
 from sim.scenario.limits import MAX_DEPTH, MAX_FILE_BYTES, MAX_TEXT_LENGTH, MAX_VALUES
 from sim.scenario.mistakes import explain, is_contradiction
 from sim.scenario.section import Section
@@ -50,6 +50,13 @@ class Draft:
 
     def copy(self) -> Self:
         return type(self)(self.source, copy.deepcopy(self.data), dict(self.origins), self.files)
+
+    def with_values(self, settings: Mapping[str, object]) -> Self:
+        """A copy with these, by dotted key, as if from `--set`."""
+        changed = self.copy()
+        for key, value in settings.items():
+            changed.set(split_key(key), value, "--set")
+        return changed
 
     def get(self, path: KeyPath) -> Any:
         value: Any = self.data

@@ -5,7 +5,7 @@ from typing import Any
 
 import yaml
 
-from sim.errors import InputError, SettingError, did_you_mean, split_key
+from sim.errors import InputError, SettingError, did_you_mean
 from sim.scenario.collectors import descriptor_of
 from sim.scenario.draft import Draft
 from sim.scenario.ergonomics import Resolved, resolve
@@ -18,9 +18,7 @@ from sim.scenario.workload_presets import fill_workload
 
 def apply_changes(draft: Draft, settings: Mapping[str, object], flags: str) -> tuple[Draft, list[str]]:
     """A copy of the draft with `settings` (by dotted key), then JVM `flags`, applied; and any warnings."""
-    changed = draft.copy()
-    for key, value in settings.items():
-        changed.set(split_key(key), value, "--set")
+    changed = draft.with_values(settings)
     return changed, apply_flags(changed, flags)
 
 
