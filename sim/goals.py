@@ -1,7 +1,7 @@
 """The limits that a user can put on a run, and whether a summary keeps them."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -105,6 +105,8 @@ class GoalCheck:
     """The top of each figure's 80% range, for a prediction that has them."""
     logged: Mapping[str, float] = field(default_factory=dict)
     """A log's own figures, for a prediction that changes nothing for the better. No replay undoes what they miss."""
+    outcomes: Collection[str] = ()
+    """Of the variants behind the ranges."""
 
     @property
     def ending(self) -> str:
@@ -129,8 +131,10 @@ class GoalCheck:
 
     @property
     def at_risk(self) -> list[str]:
-        """The limits that hold, but not at the top of the range."""
-        return [key for key, most in self.limits.items() if self.highs.get(key, 0) > most and key not in self.missed]
+        """The limits that hold, but not at the top of the range. A variant that does not finish keeps none."""
+        may_fail = any(outcome != "ok" for outcome in self.outcomes)
+        held = [key for key in self.limits if key not in self.missed]
+        return [key for key in held if may_fail or self.highs.get(key, 0) > self.limits[key]]
 
     @property
     def holds(self) -> bool:

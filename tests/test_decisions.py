@@ -184,7 +184,9 @@ def test_advice_names_the_guesses_that_it_leans_on(as_logged):
 
 def test_a_goal_is_at_risk_where_a_variant_does_not_finish():
     check = GoalCheck({"stopped_max_ms": 10}, sim.Summary(outcome="ok", pause_max_ms=5))
-    assert ["not across" in goal_screen(check, each).plain for each in (["ok"], ["ok", "oom"])] == [False, True]
+    varied = [replace(check, outcomes=each) for each in (["ok"], ["ok", "oom"])]
+    assert ["not across" in goal_screen(each).plain for each in varied] == [False, True]
+    assert [each.as_dict()["at_risk"] for each in varied] == [[], ["stopped_max_ms"]]
 
 
 @pytest.mark.usefixtures("shared_fits", "_only_today")

@@ -85,7 +85,7 @@ def test_with_no_trust_no_predicted_figure_is_shown():
 
 
 def test_a_predictions_own_log_and_goal_are_read_with_it_and_damage_is_named():
-    make_prediction("p", goal={"limits": {"stopped_max_ms": 4000}})
+    make_prediction("p", goal={"limits": {"stopped_max_ms": 4000}}, outcomes={"ok": 9})
     assert open_log([Path("p/gc.log")]).prediction.goal.at_risk == ["stopped_max_ms"]
     Path("p/prediction.json").write_text('{"format": 1, "changes": 3}')
     assert "prediction.json: is damaged" in jvmsim("report", "p").err
@@ -112,14 +112,16 @@ def test_a_released_prediction_has_its_ranges_and_claims_no_good_trust():
 
 
 def test_settings_that_meet_their_goal_get_no_plan_unless_something_is_serious():
-    def has_plan(most_ms, level):
-        make_prediction(name := f"{level}{most_ms}", goal={"limits": {"stopped_max_ms": most_ms}})
+    def has_plan(most_ms, level, outcome="ok"):
+        goal = {"limits": {"stopped_max_ms": most_ms}}
+        make_prediction(name := f"{level}{most_ms}{outcome}", goal=goal, outcomes={"ok": 7, outcome: 2})
         subject = open_run(Path(name))
         keeping_up = replace(subject.prediction, predicted=CALM)
         findings = [Finding(level, "", "", Remedy("", "-Xmx4g"))]
         return bool(plan_with_command(replace(subject, prediction=keeping_up), findings))
 
     assert [has_plan(1e6, "warning"), has_plan(1e6, "serious"), has_plan(1, "warning")] == [False, True, True]
+    assert has_plan(1e6, "warning", "oom")
 
 
 @pytest.mark.parametrize("name", ["tuning", "tuning/tuning.json"])

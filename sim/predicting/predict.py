@@ -97,7 +97,7 @@ def check_goal(prediction: Prediction, scenario: ResolvedScenario, limits: Limit
         return None
     fit, ends = prediction.fit, ends_of_ranges(prediction.predicted, prediction.ranges)
     logged = measured(fit.logged) if fit.replayed and is_no_easier(logged_scenario(fit), scenario) else {}
-    return GoalCheck(limits, prediction.predicted, measured(ends[1]) if ends else {}, logged)
+    return GoalCheck(limits, prediction.predicted, measured(ends[1]) if ends else {}, logged, prediction.outcomes)
 
 
 def keep(prediction: Prediction, folder: Path, goal: GoalCheck | None = None) -> None:

@@ -1,7 +1,5 @@
 """A goal, and whether it holds, as text."""
 
-from collections.abc import Collection
-
 from rich.text import Text
 
 from sim.goals import MEASURES, GoalCheck, Limits
@@ -36,13 +34,12 @@ def describe_limits(limits: Limits) -> str:
     return " and ".join(f"{MEASURES[key].label} at most {figure(key, most)}" for key, most in limits.items())
 
 
-def goal_screen(check: GoalCheck, other_outcomes: Collection[str] = ()) -> Text:
-    """The `other_outcomes` are those of the variants behind a range."""
+def goal_screen(check: GoalCheck) -> Text:
     if check.ending != "ok":
         return plain(f"The goal does not hold: the JVM {ENDINGS[check.ending]}", "bold red")
     if check.missed:
         heading = plain("The goal does not hold", "bold red")
-    elif check.at_risk or set(other_outcomes) - {"ok"}:
+    elif check.at_risk:
         heading = plain("The goal holds, but not across the 80% range", "bold yellow")
     else:
         heading = plain("The goal holds", "bold green")
@@ -53,7 +50,8 @@ def _against_limit(check: GoalCheck, key: str) -> str:
     label = MEASURES[key].label
     if key not in check.figures:
         return f"{label}: not measured, since the run ends within its warm-up (workload.warm_up)"
-    high = f", and up to {figure(key, check.highs[key])}" if key in check.at_risk else ""
+    is_over_at_the_top = key in check.at_risk and check.highs.get(key, 0) > check.limits[key]
+    high = f", and up to {figure(key, check.highs[key])}" if is_over_at_the_top else ""
     value = figure(key, check.figures[key]) + high + " in the log itself" * (key in check.missed_in_log)
     return (
         f"{label}: {value}, {'over' if key in check.missed else 'against'} a limit of {figure(key, check.limits[key])}"

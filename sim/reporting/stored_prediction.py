@@ -41,7 +41,7 @@ class StoredPrediction:
     def goal(self) -> GoalCheck | None:
         highs = measured(ends[1]) if (ends := self.ends) else {}
         logged = measured(self.logged) if self.missed_in_log else {}
-        return GoalCheck(self.limits, self.predicted, highs, logged) if self.limits else None
+        return GoalCheck(self.limits, self.predicted, highs, logged, self.outcomes) if self.limits else None
 
 
 def read_prediction(path: Path, predicted: Summary) -> StoredPrediction | None:

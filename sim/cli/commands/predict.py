@@ -83,7 +83,7 @@ def command(
         print_json(findings(prediction, goal))
         tell(whereabouts(folder, trace))
     else:
-        verdict = [goal_screen(goal, prediction.outcomes)] if goal else []
+        verdict = [goal_screen(goal)] if goal else []
         show(*prediction_screen(prediction, scenario), *verdict, whereabouts(folder, trace))
     warn(fitted.warnings + resolved.warnings + prediction.caveats)
     if is_interrupted:
