@@ -4,7 +4,7 @@ import atexit
 import gc
 import os
 
-_OBJECTS_BETWEEN_COLLECTIONS = 100_000
+_OBJECTS_BETWEEN_COLLECTIONS = 300_000  # start-up makes about half as many
 
 
 def tune_process() -> None:

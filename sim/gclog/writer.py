@@ -23,8 +23,12 @@ class GcLogWriter:
             self._write(self._dialect.lines(event))
 
     def _write(self, lines: Iterable[common.Line]) -> None:
+        text: list[str] = []
+        decorated, decorators = None, ""
         for time_s, tags, message in lines:
-            # HotSpot pads each decorator to the widest so far.
-            tags = tags.ljust(self._tags_width)
-            self._tags_width = len(tags)
-            self._file.write(f"[{time_s:.3f}s][info][{tags}] {message}\n")
+            if (time_s, tags) != decorated:  # a table's lines share theirs
+                self._tags_width = max(self._tags_width, len(tags))  # HotSpot pads each decorator to the widest so far
+                decorated, decorators = (time_s, tags), f"[{time_s:.3f}s][info][{tags.ljust(self._tags_width)}] "
+            text += decorators, message, "\n"
+        if text:
+            self._file.write("".join(text))

@@ -32,6 +32,8 @@ class ConcurrentCollector(Collector):
     """HotSpot polls its rules many times a second. Here the polls that cannot fire are skipped."""
 
     relocates = True
+    stranded_bytes: float = 0
+    """Counted as in use, though it holds no object."""
 
     def __init__(self, vm: Vm, poll_s: float) -> None:
         super().__init__(vm)
@@ -57,7 +59,8 @@ class ConcurrentCollector(Collector):
 
     @property
     def used_bytes(self) -> float:
-        return min(self.heap.occupied_bytes + sum(self.pending_bytes.values()), self.max_bytes)
+        used_bytes = self.heap.occupied_bytes + sum(self.pending_bytes.values()) + self.stranded_bytes
+        return min(used_bytes, self.max_bytes)
 
     @property
     def free_bytes(self) -> float:

@@ -43,7 +43,7 @@ class Zgc(ConcurrentCollector):
         self.headroom_bytes = heuristics.relocation_headroom_bytes(
             self.rules, self.max_bytes, settings.concurrent_threads, vm.scenario.platform.active_cpus
         )
-        self._stranded_bytes = min(settings.stranded_bytes, _MOST_STRANDED_SHARE * self.max_bytes)
+        self.stranded_bytes = min(settings.stranded_bytes, _MOST_STRANDED_SHARE * self.max_bytes)
         if settings.uncommit:
             self.uncommit_after(settings.uncommit_delay_s)
 
@@ -71,10 +71,6 @@ class Zgc(ConcurrentCollector):
             return NextLook(max(decision.slack_bytes, 2 * heuristics.SMALL_PAGE_BYTES), decision.slack_s)
         self.start(decision)
         return NextLook()
-
-    @property
-    def used_bytes(self) -> float:
-        return min(super().used_bytes + self._stranded_bytes, self.max_bytes)
 
     @property
     def free_bytes(self) -> float:

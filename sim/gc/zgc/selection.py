@@ -35,19 +35,12 @@ def count_pages(marked: dict[PageKind, Pages], selected: dict[PageKind, RegionId
         is_selected = np.zeros(len(ids) + 1)
         # Pages that became old during the marking have the highest ids, and are not counted.
         is_selected[ids.searchsorted(selected.get(kind, ids[:0]))] = 1
-        is_selected = is_selected[:-1]
-        columns = (
-            None,
-            is_selected,
-            size_bytes,
-            live_bytes,
-            np.where(live_bytes < 1, size_bytes, 0),
-            live_bytes * is_selected,
-        )
-        sums = zip(*(np.bincount(ages, column).tolist() for column in columns), strict=True)
-        for age, (pages, chosen, *sizes_bytes) in enumerate(sums):
+        is_selected, empty_bytes = is_selected[:-1], size_bytes * (live_bytes < 1)
+        figures = (np.ones(len(ids)), is_selected, size_bytes, live_bytes, empty_bytes, live_bytes * is_selected)
+        has_age = (ages == np.arange(ages.max(initial=0) + 1)[:, None]).astype(float)
+        for age, (pages, chosen, *sizes_bytes) in enumerate((has_age @ np.array(figures).T).tolist()):
             if pages:
-                yield PageCount(kind, age, pages, int(chosen), *sizes_bytes)
+                yield PageCount(kind, age, int(pages), int(chosen), *sizes_bytes)
 
 
 def tenuring_threshold(

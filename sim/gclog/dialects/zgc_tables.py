@@ -1,7 +1,7 @@
 """The tables that ZGC prints after a cycle, in the columns of zStat.cpp."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 from sim.events import Traced
 from sim.gc.zgc.events import PageCount, PagesCounted
@@ -26,6 +26,11 @@ def _mb(size_bytes: float) -> int:
     return int(size_bytes) // MB
 
 
+@lru_cache(maxsize=8192)
+def _size(size_mb: int, percent: int, gap: str, width: int) -> str:
+    return f"{str(size_mb).rjust(width)}M{gap}({percent}%)"
+
+
 def _sum(counts: Iterable[PageCount]) -> PageCount:
     return PageCount("small", 0, *map(sum, zip((0,) * 6, *(count[2:] for count in counts), strict=True)))
 
@@ -42,7 +47,7 @@ class Tables:
         self._kinds = [kind for kind in _KINDS if has_medium_pages or kind != "medium"]
 
     def size(self, size_bytes: float, gap: str = "", width: int = 0) -> str:
-        return f"{str(_mb(size_bytes)).rjust(width)}M{gap}({100 * size_bytes / self._max_bytes:.0f}%)"
+        return _size(int(size_bytes) // MB, round(100 * size_bytes / self._max_bytes), gap, width)
 
     def _cell(self, size_bytes: float | None) -> str:
         return _NOT_APPLICABLE if size_bytes is None else self.size(max(0.0, size_bytes), " ", 8)

@@ -27,8 +27,12 @@ class CohortMarking:
     def finish(self) -> Census:
         regions = self._space.regions
         live_bytes = regions.used.copy()
-        now, then = self._space.find(self._ids)
-        live_bytes[now] -= self._garbage_bytes[then]
+        count = len(self._ids)
+        if 0 < count <= len(regions) and regions.ids[count - 1] == self._ids[-1]:  # ids only rise, so none has gone
+            live_bytes[:count] -= self._garbage_bytes
+        else:
+            now, then = self._space.find(self._ids)
+            live_bytes[now] -= self._garbage_bytes[then]
         alive = live_bytes >= 1
         census = Census(regions.ids[alive].astype(np.int64), regions.used[alive], live_bytes[alive])
         self._release(float(self._space.take_where(~alive).used.sum()))

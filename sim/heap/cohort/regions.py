@@ -14,6 +14,7 @@ from sim.heap.interface import Floats
 # Regions run along the rows because they are many, and numpy is fast only along a long last axis.
 _ID, _AGE, _USED, _LIVE = 0, 1, 2, 3
 _TINY = 1e-12
+_LEAST_EXPONENT = -200  # an exponential that underflows takes three times as long
 
 
 def resample(positions: Floats, values: Floats, at: Floats) -> Floats:
@@ -53,7 +54,8 @@ class Regions:
         regions = cls(classes, bytes_by_class.shape[1])
         bytes_by_class.sum(axis=0, out=regions.used)
         spread = np.minimum((youngest_s - oldest_s) * classes.death_rate, -_TINY)
-        regions.live[:] = bytes_by_class * np.exp(youngest_s * -classes.death_rate) * np.expm1(spread) / spread
+        left = np.exp(np.maximum(youngest_s * -classes.death_rate, _LEAST_EXPONENT))
+        regions.live[:] = bytes_by_class * left * np.expm1(spread) / spread
         if len(ordered := classes.ordered):
             youngest_s = youngest_s.take(ordered, axis=0)
             regions._drop_oldest(youngest_s, oldest_s.take(ordered, axis=0) - youngest_s, clocks_s)
