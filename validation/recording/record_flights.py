@@ -1,6 +1,7 @@
 """Record both a GC log and a JFR recording of each row of a plan, as `record` does a log.
 
-JFR has its default settings. Events that jvmsim does not read, such as the environment's variables, are scrubbed out.
+JFR has its default settings, but for the sampling of old objects, which keeps G1's young pauses from freeing humongous
+ones. Events that jvmsim does not read, such as the environment's variables, are scrubbed out.
 """
 
 import contextlib
@@ -12,6 +13,8 @@ from sim.inputs.jfr.notes import EVENT_TYPES
 from validation.files import rows_of
 from validation.recording import record
 from validation.recording.jvms import output_of
+
+RECORDING = "-XX:StartFlightRecording=filename=all.jfr,jdk.OldObjectSample#enabled=false"
 
 add_arguments = record.add_arguments
 
@@ -28,7 +31,7 @@ def main(args):
             continue
         java = javas[row["jdk"]]
         with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):  # so no flag holds a path
-            record.record(row, java, args.classpath, out, "-XX:StartFlightRecording=filename=all.jfr")
+            record.record(row, java, args.classpath, out, RECORDING)
             output_of(
                 Path(java).with_name("jfr"), "scrub", "--include-events", ",".join(EVENT_TYPES), "all.jfr", "a.jfr"
             )

@@ -1,6 +1,7 @@
 """Score predictions from a JFR recording against those from the log of the same run.
 
-Each run of validation/evidence/flights stands in for its twin among the recordings, as the source of that twin's cases.
+The sources are the runs of validation/evidence/flights that have both, from `record-flights`. The others are from
+`record`, minutes later, since the machine's speed differs more between days than the two inputs do.
 The simulator is told only whether the program is a service.
 """
 
@@ -11,7 +12,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import sim
-from validation.files import EVIDENCE, RECORDINGS, rows_of
+from validation.files import EVIDENCE, rows_of
 from validation.recording.record_flights import flight_file
 from validation.scoring.cases import cases, hints_of, load, question_of
 from validation.scoring.errors import show, show_headings
@@ -44,11 +45,11 @@ def add_arguments(parser):
 
 def main(args):
     by_source = defaultdict(list)
-    for case in cases(load(RECORDINGS)):
+    for case in cases(load(FLIGHTS)):
         is_plain_switch = case.tier == "switch" and case.target["heap_mb"] == case.source["heap_mb"]
-        if (case.tier == "resize" or is_plain_switch) and case.target["outcome"] == "ok":
+        if case.tier == "resize" or is_plain_switch:
             by_source[case.source["file"]].append(case)
-    runs = rows_of(FLIGHTS / "runs.csv")
+    runs = [run for run in rows_of(FLIGHTS / "runs.csv") if (FLIGHTS / "logs" / flight_file(run["file"])).exists()]
     with ProcessPoolExecutor(args.jobs) as pool:
         scored = {
             (run["collector"], run["program"], inputs): pool.submit(_guesses, run, inputs, by_source[run["file"]])
