@@ -126,7 +126,9 @@ def test_a_replay_that_survives_the_full_heap_that_the_jvm_died_of_is_never_good
 
 
 @short_search()
-def test_an_out_of_memory_error_in_a_shorter_run_is_not_overlooked():
+@pytest.mark.parametrize("window_pauses", [500, 6], ids=["whole", "by a window"])
+def test_an_out_of_memory_error_in_a_shorter_run_is_not_overlooked(window_pauses, monkeypatch):
+    monkeypatch.setattr("sim.fit.search._WINDOW_PAUSES", window_pauses)
     sim.run_scenario(scenario(), out="long")
     sim.run_scenario(scenario(duration="30s"), out="short")
     Path("died.log").write_text(Path("short/gc.log").read_text() + "java.lang.OutOfMemoryError: Java heap space\n")

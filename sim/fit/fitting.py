@@ -83,7 +83,8 @@ def fit_scenario(log: GcLog, hints: LogHints, jobs: int | None = 1, progress: Fi
     alike = [each for each, error in zip(companions, errors, strict=True) if error <= POOR_REPLAY_ERROR]
     subjects, knows_clock = [main, *(each.subject for each in alike)], any(each in alike for each in witnesses)
     evidence = gather(subjects, found, scenario, each_gap, knows_clock, max(errors, default=0))
-    evidence = replace(evidence, misses_other_ending=any(each.survives_only_in_replay(scenario) for each in companions))
+    whole_runs = (replace(each, subject=other) for each, other in zip(companions, others, strict=True))
+    evidence = replace(evidence, misses_other_ending=any(each.survives_only_in_replay(scenario) for each in whole_runs))
     shared, unlike = _shared_with(main, companions, errors)
     assumed = [*found.subject.assumptions, *shared, *assumptions(main, evidence)]
     warnings = [
