@@ -4,6 +4,7 @@ import re
 from datetime import datetime, timedelta
 from itertools import pairwise
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from pytest import approx
@@ -190,3 +191,11 @@ def test_a_process_smaller_than_its_heap_is_not_believed():
     fit = sim.fit_log(logged("truth", duration="20s"), hints=sim.LogHints(rss="200m"))
     assert "200m is left out" in " ".join(fit.warnings)
     assert "(--rss)" in " ".join(fit.assumptions)
+
+
+def test_a_quick_fit_does_not_wait_for_workers_that_are_slow_to_start(monkeypatch):
+    workers = mock.MagicMock(start_s=3600)
+    workers.__enter__.return_value = workers
+    monkeypatch.setattr("sim.fit.fitting.open_workers", lambda _: workers)
+    assert fit_scenario(read_inputs([logged("truth", duration="20s")]), sim.LogHints(), 2).replay_error < 0.1
+    workers.map.assert_not_called()

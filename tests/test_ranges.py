@@ -6,7 +6,7 @@ from functools import cache
 import pytest
 
 import sim
-from sim.predicting.ceilings import limits_of
+from sim.predicting.ceilings import ceilings_of
 from sim.predicting.ranges import MODEL_ERRORS, Ranges, with_model_error
 from tests.support import scenario
 from validation.scoring.left_out import range_of
@@ -33,7 +33,7 @@ def spread_of(summary, factor):
 
 
 def tops(loaded, summary, factor=1e4):
-    ranges = with_model_error(Ranges(spread_of(summary, factor), {}), summary, "change", 9, limits_of(loaded))
+    ranges = with_model_error(Ranges(spread_of(summary, factor), {}), summary, "change", 9, ceilings_of(loaded))
     assert all(low <= summary.as_dict()[key] <= high for key, (low, high) in ranges.figures.items())
     return {key: high for key, (_, high) in ranges.figures.items()}
 
@@ -78,7 +78,7 @@ def test_a_batch_may_take_longer_and_pauses_for_no_more_than_that():
 @pytest.mark.parametrize("mode", ["service", "batch"])
 def test_the_calibration_scores_the_ranges_that_predict_gives(mode):
     loaded, summary = run(workload__mode=mode)
-    spread, limits = spread_of(summary, 50), limits_of(loaded)
-    row = {"predicted": summary.as_dict(), "spread": spread, "replay_error": 0.1, "limits": limits}
-    given = with_model_error(Ranges(spread, {}), summary, "switch", 0.1, limits).figures
+    spread, ceilings = spread_of(summary, 50), ceilings_of(loaded)
+    row = {"predicted": summary.as_dict(), "spread": spread, "replay_error": 0.1, "ceilings": ceilings}
+    given = with_model_error(Ranges(spread, {}), summary, "switch", 0.1, ceilings).figures
     assert {key: range_of(row, key, MODEL_ERRORS["switch"]) for key in spread} == given

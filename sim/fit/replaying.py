@@ -1,5 +1,6 @@
 """Runs a fitted program in a logged JVM, and measures it as the log was measured."""
 
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -55,11 +56,19 @@ class Replays:
     workers: Workers = field(default_factory=InThisProcess)
     progress: FitProgress | None = None
     _done: int = 0
+    _spent_here_s: float = 0
 
     def run(self, orders: Sequence[ReplayOrder]) -> list[Replayed]:
+        if len(orders) == 1 or self._spent_here_s < self.workers.start_s:  # a quick fit ends before they would start
+            return [self._run_here(each) for each in orders]
         progress, done = self.progress, self._done
         self._done += len(orders)
-        if len(orders) == 1:
-            return [orders[0].run([lambda event: progress(done, event.time_s)] if progress else ())]
         calls = [(each,) for each in orders]
         return self.workers.map(ReplayOrder.run, calls, lambda count: progress and progress(done + count, None))
+
+    def _run_here(self, order: ReplayOrder) -> Replayed:
+        progress, done, began_s = self.progress, self._done, time.perf_counter()
+        replayed = order.run([lambda event: progress(done, event.time_s)] if progress else ())
+        self._done += 1
+        self._spent_here_s += time.perf_counter() - began_s
+        return replayed

@@ -46,7 +46,10 @@ class Survival:
 
 def fit_survival(seen: Sightings) -> Survival:
     problem = LinearProblem(seen)
-    shapes = _best_shapes(problem, seen) if seen.known_shares is None else list(seen.known_shares)
+    if seen.known_shares is None:
+        shapes = _best_shapes(problem, seen)
+    else:
+        _choose_start_up(problem, seen, shapes := list(seen.known_shares))
     problem.set_rises(problem.solve(shapes).rises_bytes)
     solution = problem.solve(shapes, reweighings=2)
     crowding = max(1.0, (solution.shares.sum() + solution.lasting_share) / 0.999)

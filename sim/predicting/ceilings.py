@@ -24,36 +24,36 @@ _CAN_HAPPEN: Mapping[str, Callable[[Traits], bool]] = {
 _WITHIN_THE_HEAP = ("heap_peak_mb", "heap_after_gc_max_mb", "rss_heap_mb", "humongous_waste_mb")
 
 
-def limits_of(scenario: ResolvedScenario) -> dict[str, float]:
+def ceilings_of(scenario: ResolvedScenario) -> dict[str, float]:
     """The ceilings that the scenario sets and its summary does not tell, by the summary's keys."""
     platform = scenario.platform
     cores = float(min(platform.cpus, platform.cpu_limit or math.inf))
-    limits = {"cpu_mean_cores": cores, "cpu_peak_cores": cores}
+    ceilings = {"cpu_mean_cores": cores, "cpu_peak_cores": cores}
     if scenario.workload.mode == "service":
-        limits["elapsed_s"] = planned_s(scenario)
+        ceilings["elapsed_s"] = planned_s(scenario)
     if platform.memory_limit_bytes:
-        limits["rss_peak_mb"] = platform.memory_limit_bytes / MB
+        ceilings["rss_peak_mb"] = platform.memory_limit_bytes / MB
     if scenario.jit.code_cache_bytes:
-        limits["code_cache_peak_mb"] = scenario.jit.code_cache_bytes / MB
+        ceilings["code_cache_peak_mb"] = scenario.jit.code_cache_bytes / MB
     if scenario.gc.pacing is False:
-        limits["pacing_ms"] = 0
-    return limits
+        ceilings["pacing_ms"] = 0
+    return ceilings
 
 
 def can_happen(key: str, collector: str | None) -> bool:
     return key not in _CAN_HAPPEN or _CAN_HAPPEN[key](traits_of(collector))
 
 
-def ceiling_of(key: str, values: Mapping[str, Any], limits: Mapping[str, float], longest_s: float) -> float:
+def ceiling_of(key: str, values: Mapping[str, Any], ceilings: Mapping[str, float], longest_s: float) -> float:
     """`values` are the predicted summary's, and `longest_s` is the most that the run may last."""
-    if key in limits:
-        return limits[key]
+    if key in ceilings:
+        return ceilings[key]
     if key.endswith("_percent"):
         return 100
     if key in _WITHIN_THE_HEAP:
         return values["heap_max_mb"] or math.inf
     if key.endswith("_cpu_s"):
-        return limits.get("cpu_mean_cores", math.inf) * longest_s
+        return ceilings.get("cpu_mean_cores", math.inf) * longest_s
     if key in ("behind_s", "throttled_s"):
         return longest_s
     is_span_of_the_run = key.endswith("_ms") and key.startswith(("gc_", "pause_", "stall_", "pacing_", "latency_"))

@@ -10,7 +10,7 @@ from sim.fit.fitting import Fit, baseline_of, evidence_of, logged_scenario
 from sim.goals import GoalCheck, Limits, measured
 from sim.predicting.busiest import StandIn, stand_in
 from sim.predicting.caveats import caveats
-from sim.predicting.ceilings import limits_of
+from sim.predicting.ceilings import ceilings_of
 from sim.predicting.changes import differences, is_no_easier
 from sim.predicting.compilers import changes_compilers
 from sim.predicting.doubts import Trust
@@ -73,7 +73,7 @@ def with_ranges(
     if changes_compilers(question, baseline_of(fit), predicted):
         spread = with_other_programs(spread, central, predicted, question.logged)
     kind = question.kind(evidence_of(fit))
-    ranges = with_model_error(spread, predicted, kind, fit.replay_error or 0, limits_of(scenario))
+    ranges = with_model_error(spread, predicted, kind, fit.replay_error or 0, ceilings_of(scenario))
     return replace(prediction, ranges=ranges.figures, outcomes=ranges.outcomes)
 
 

@@ -87,9 +87,9 @@ def _spread_of(runs: Sequence[Summary], central: StandIn, predicted: Summary) ->
 
 
 def with_model_error(
-    spread: Ranges, predicted: Summary, kind: Kind, replay_error: float, limits: Mapping[str, float] | None = None
+    spread: Ranges, predicted: Summary, kind: Kind, replay_error: float, ceilings: Mapping[str, float] | None = None
 ) -> Ranges:
-    guess = Guess(predicted.as_dict(), spread.figures, replay_error, limits or {})
+    guess = Guess(predicted.as_dict(), spread.figures, replay_error, ceilings or {})
     return Ranges({key: guess.range_of(key, MODEL_ERRORS[kind]) for key in spread.figures}, spread.outcomes)
 
 
@@ -100,8 +100,8 @@ class Guess(NamedTuple):
     """The predicted summary's."""
     spread: Mapping[str, tuple[float, float]]
     replay_error: float
-    limits: Mapping[str, float]
-    """As `limits_of` gives them."""
+    ceilings: Mapping[str, float]
+    """As `ceilings_of` gives them."""
 
     def range_of(self, key: str, model_errors: Mapping[str, float]) -> tuple[float, float]:
         """It holds the predicted value, also where that is just over a limit, as a quota's period allows."""
@@ -116,7 +116,7 @@ class Guess(NamedTuple):
                 low, high = round(low), round(high)
         has_length = key != "elapsed_s" and "elapsed_s" in self.spread
         longest_s = self.range_of("elapsed_s", model_errors)[1] if has_length else math.inf
-        return low, min(high, max(value, ceiling_of(key, self.values, self.limits, longest_s)))
+        return low, min(high, max(value, ceiling_of(key, self.values, self.ceilings, longest_s)))
 
 
 def widened(value: float, ends: tuple[float, float], error: float, group: str) -> tuple[float, float]:

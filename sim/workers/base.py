@@ -26,6 +26,8 @@ class Workers(ABC):
 
     shares_files = True
     """A path means to them what it means here."""
+    start_s = 0.0
+    """About how long the first call waits for its worker."""
 
     def __enter__(self) -> Self:
         return self

@@ -19,6 +19,8 @@ from sim.errors import InputError
 from sim.workers.base import Calls, Died, OnDeath, Result, Workers
 from sim.workers.collectors import PackedCollectors
 
+_IMPORTS_S = 1.5
+
 
 def usable_cpus() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -30,6 +32,8 @@ class Processes(Workers):
     def __init__(self, count: int) -> None:
         self._count = count
         self._idle: list[_Worker] = []
+        method = multiprocessing.get_start_method(allow_none=True) or multiprocessing.get_all_start_methods()[0]
+        self.start_s = 0 if method == "fork" else _IMPORTS_S
 
     def close(self) -> None:
         while self._idle:

@@ -19,7 +19,7 @@ import sim
 from sim.fit.fitting import evidence_of, fitted_draft, logged_scenario
 from sim.gclog.writer import GcLogWriter
 from sim.predicting.busiest import stand_in
-from sim.predicting.ceilings import limits_of
+from sim.predicting.ceilings import ceilings_of
 from sim.predicting.changes import changed_scenario
 from sim.predicting.doubts import Thresholds
 from sim.predicting.edge import extremes
@@ -60,7 +60,7 @@ def look(target, fit, asked):
     return found | {
         "is_good": [verdict_on_answer(fit, question, predicted, bounds, each).trust == "good" for each in CANDIDATES],
         "predicted": predicted.as_dict(),
-        "limits": limits_of(scenario),
+        "ceilings": ceilings_of(scenario),
         "spread": spread_of_variants(central, predicted, evidence, 1).figures if target["outcome"] == "ok" else {},
     }
 
@@ -104,7 +104,7 @@ def range_of(row, key, widths):
     """As `predict` gives it, with these widths for the groups of figures."""
     if key not in row["spread"]:
         return None
-    return Guess(row["predicted"], row["spread"], row["replay_error"], row.get("limits", {})).range_of(key, widths)
+    return Guess(row["predicted"], row["spread"], row["replay_error"], row["ceilings"]).range_of(key, widths)
 
 
 def best_widths(rows):
