@@ -45,7 +45,9 @@ def test_an_incident_replays_and_its_remedy_works(source, has_leak, has_soft, ro
     relieved, recorded = sim.predict(fit, flags=f"-Xmx{roomy}").predicted, real(f"{program}-{roomy}-base")
     assert relieved.full_pauses == recorded.full_pauses == 0
     assert relieved.pause_total_ms == approx(recorded.pause_total_ms, rel=0.75)
-    assert sim.predict(fit, flags=f"-Xmx{tight}").predicted.outcome == tight_outcome
+    # A service that thrashes falls behind, and needs longer than the log to get to the logged peak.
+    squeezed = sim.predict(fit, flags=f"-Xmx{tight}", settings={"duration": "30s"}).predicted
+    assert squeezed.outcome == tight_outcome
 
 
 @short_search()
