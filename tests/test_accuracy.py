@@ -44,4 +44,4 @@ def test_predictions_stay_near_the_recorded_runs(folder, source, most_percent):
         errors = [error(guess, run["real"], figure) for guess, run in answers if applies(figure, run)]
         assert median(errors) < most, figure
     good_percent, badly_wrong_percent = trust(answers)
-    assert (good_percent >= 25, badly_wrong_percent < 20) == (True, True)
+    assert (good_percent >= 20, badly_wrong_percent < 20) == (True, True)

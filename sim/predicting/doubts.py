@@ -28,9 +28,9 @@ class Thresholds:
     replay_error: float = 0.2
     swing: float = 1.7
     """GC-active time with the most live data that the log allows, over that with the least."""
-    stopped_share: float = 0.3
+    stopped_share: float = 0.1
     """Of the time, paused, stalled or paced, where the log had much less."""
-    least_active_share: float = 0.08
+    least_active_share: float = 0.12
     """After a switch to a concurrent collector. With less to do, its cycles are mostly untimed fixed costs."""
 
 

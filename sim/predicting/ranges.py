@@ -34,9 +34,9 @@ _FLOORS = {"rare": 1, "latency": 2}
 # spread, for the range to hold 80% of the recorded figures. A replay's are assumed.
 MODEL_ERRORS: Mapping[Kind, Mapping[str, float]] = {
     "replay": {"count": 0.03, "rare": 0.1, "time": 0.05, "pause": 0.1, "latency": 0.2, "speed": 0.0},
-    "resize": {"count": 0.1, "rare": 1.1, "time": 0.25, "pause": 0.5, "latency": 0.55, "speed": 0.15},
-    "change": {"count": 0.2, "rare": 1.1, "time": 0.2, "pause": 0.35, "latency": 1.1, "speed": 0.0},
-    "switch": {"count": 0.1, "rare": 0.25, "time": 0.35, "pause": 0.35, "latency": 1.2, "speed": 0.2},
+    "resize": {"count": 0.1, "rare": 0.6, "time": 0.25, "pause": 0.5, "latency": 0.6, "speed": 0.15},
+    "change": {"count": 0.25, "rare": 0.65, "time": 0.2, "pause": 0.25, "latency": 0.75, "speed": 0.0},
+    "switch": {"count": 0.15, "rare": 0.3, "time": 0.4, "pause": 0.45, "latency": 1.25, "speed": 0.2},
 }
 
 
