@@ -12,7 +12,7 @@ import sim
 from sim.fit.fitting import fitted_draft
 from sim.goals import GoalCheck, measured
 from sim.predicting.changes import changed_scenario
-from sim.reporting.goal_screen import goal_screen
+from sim.reporting.goal_screen import failure, goal_screen
 from sim.reporting.subject import open_run
 from sim.tuning.capacity import LOADS, _last_that_holds
 from sim.tuning.goal import Goal
@@ -53,6 +53,7 @@ def _app(scratch_folder):
         ("--flags -Xmx16m --flags -Xms16m", 0, "OutOfMemoryError"),
         ("--flags -Xmx16m --flags -Xms16m --check", 1, "check failed: the JVM runs out of memory"),
         ("--max-pause 1s --set workload.load=20 --check", 1, "falls behind its traffic"),
+        ("--set workload.load=20 --check", 1, "check failed: the JVM falls behind its traffic"),
         ("--max-elapsed 1s", 2, "only a batch"),
     ],
 )
@@ -180,6 +181,13 @@ def test_advice_names_the_guesses_that_it_leans_on(as_logged):
     doubts = ("the same error here would break the goal", "whether the CPUs suffice")
     usual, doubtful = reasons(as_logged(), 2), reasons(as_logged(pause_max_ms=60_000), 1)
     assert [(each in usual, each in doubtful) for each in doubts] == [(False, True)] * 2
+
+
+@pytest.mark.parametrize(
+    ("outcomes", "fails"), [({}, False), ({"ok": 5, "oom": 4}, False), ({"ok": 4, "oom": 5}, True)]
+)
+def test_the_check_fails_where_most_variants_do_not_finish(outcomes, fails):
+    assert bool(failure(sim.Summary(outcome="ok"), None, outcomes)) == fails
 
 
 def test_a_goal_is_at_risk_where_a_variant_does_not_finish():

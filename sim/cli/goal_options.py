@@ -25,7 +25,7 @@ Check = Annotated[
     bool,
     Option(
         "--check",
-        help="Exit with 1 if the outcome is not ok, the goal is unmet or the trust is none.",
+        help="Exit with 1 if the JVM does not finish or keep up, the goal is unmet or the trust is none.",
         rich_help_panel=GOAL_PANEL,
     ),
 ]

@@ -1,5 +1,7 @@
 """A goal, and whether it holds, as text."""
 
+from collections.abc import Mapping
+
 from rich.text import Text
 
 from sim.goals import MEASURES, GoalCheck, Limits
@@ -58,8 +60,11 @@ def _against_limit(check: GoalCheck, key: str) -> str:
     )
 
 
-def failure(summary: Summary, check: GoalCheck | None) -> str | None:
-    """Why a run would not pass `--check`."""
-    if (ending := check.ending if check else str(summary.outcome)) != "ok":
-        return f"the JVM {ENDINGS[ending]}"
-    return "; ".join(_against_limit(check, key) for key in check.missed) if check else None
+def failure(summary: Summary, check: GoalCheck | None, outcomes: Mapping[str, int] | None = None) -> str | None:
+    """Why a run would not pass `--check`. A prediction has the `outcomes` of its variants."""
+    check = check or GoalCheck({}, summary)
+    if check.ending != "ok":
+        return f"the JVM {ENDINGS[check.ending]}"
+    if outcomes and 2 * outcomes.get("ok", 0) < sum(outcomes.values()):
+        return "most of the variants behind the ranges do not finish"
+    return "; ".join(_against_limit(check, key) for key in check.missed) or None

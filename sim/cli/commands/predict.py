@@ -90,7 +90,8 @@ def command(
         complain("interrupted", "the ranges are unfinished, so the prediction is kept without them")
         sys.exit(INTERRUPTED)
     if check:
-        fail_check("the trust is none" if prediction.trust == "none" else failure(prediction.predicted, goal))
+        reason = failure(prediction.predicted, goal, prediction.outcomes)
+        fail_check("the trust is none" if prediction.trust == "none" else reason)
 
 
 def _without_millicores(written: str | None) -> str | None:
