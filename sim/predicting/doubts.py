@@ -38,6 +38,7 @@ THRESHOLDS = Thresholds()
 # Assumed. The recordings have no replay so bad, and no log so short.
 _HOPELESS_ERROR, _HOPELESS_GAP, _NOTABLE_GAP = 0.5, 2.0, 0.6
 _FEWEST_COLLECTIONS, _MUCH_MORE = 8, 1.5
+_THRASHING = 0.3  # of the time, stopped
 _LONGEST = 4  # times the logged work
 _MUCH_HUMONGOUS = 0.25  # of what collections leave
 _STEEP_TAIL = 5  # p99.9 latency over p99
@@ -164,7 +165,8 @@ def doubts_of_regime(fit: Fit, asked: ResolvedScenario, predicted: Summary, limi
     if predicted.outcome != "ok":
         return
     if (share := _stopped_share(predicted)) > max(limits.stopped_share, _MUCH_MORE * _stopped_share(fit.logged)):
-        reason = f"the collector stops the application for {share:.0%} of the time, and a real JVM may not survive that"
+        risk = "a real JVM may not survive that" if share > _THRASHING else "figures so far from the log are less sure"
+        reason = f"the collector stops the application for {share:.0%} of the time, and {risk}"
         yield Doubt("rough", reason, "ask for a larger heap")
     cores = min(asked.platform.cpu_limit or math.inf, asked.platform.cpus)
     if not evidence_of(fit).knows_cpu and asked.workload.mode == "service":
