@@ -16,11 +16,11 @@ from sim.scenario.draft import Draft
 from sim.scenario.units import MB, parse_size
 from sim.tuning.advice import java_flags, reservations
 from sim.tuning.goal import Goal
-from sim.tuning.problem import pose
+from sim.tuning.problem import MOST_LIVE_DATA, pose
 from sim.tuning.search import tune
 from sim.tuning.space import Choice, Space, parse_space
-from sim.tuning.trials import FULL_COLLECTION, Judge, Trial
-from tests.support import jvmsim, recording
+from sim.tuning.trials import EVERY_CASE, FULL_AFTER_FAILURE, FULL_COLLECTION, Judge, Trial
+from tests.support import ROOT, jvmsim, recording
 
 APP = {
     "duration": "8s",
@@ -128,6 +128,28 @@ def test_advice_from_a_log_holds_in_every_variant_and_leaves_room_for_the_models
     prediction = sim.predict(fit, settings=warm, flags=" ".join(java_flags(tuning.problem, tuning.best)), ranges=True)
     assert (tuning.verdict, set(prediction.outcomes)) == ("advised", {"ok"})
     assert prediction.predicted.paused_percent * math.exp(MODEL_ERRORS["switch"]["time"] / 2) <= 10
+
+
+@pytest.mark.usefixtures("shared_fits")
+def test_advice_has_to_hold_with_the_most_live_data_that_the_log_allows():
+    """With these flags a real JVM stops for full collections of over 130 ms."""
+    log = ROOT / "validation" / "field" / "logs" / "surge-jdk21-g1-512m-base.log.gz"
+    goal, flags = Goal(limits={"stopped_max_ms": 100}, headroom=1.5), "-XX:MaxNewSize=38m -XX:MaxGCPauseMillis=20"
+    problem = pose(sim.fit_log(log, hints=sim.LogHints(process_cpu=0.34)), goal, Space(), {}, flags)
+    trial = Judge(problem, "all").trial(Choice("g1", 21, 2, 256 * MB), EVERY_CASE)
+    assert trial.expected.strain < 1 < next(run.strain for run in trial.runs if run.case == MOST_LIVE_DATA)
+
+
+@pytest.mark.parametrize(("heap_mb", "fails"), [(256, True), (1024, False)])
+def test_a_failed_evacuation_counts_as_the_full_collection_that_it_may_bring(heap_mb, fails):
+    surge = [{"at": "3s", "size": "0b"}, {"at": "3.5s", "size": "60m"}, {"at": "5s", "size": "0b"}]
+    goal, flags = Goal(limits={"stopped_max_ms": 5000}), "-Xmn100m -XX:+ExplicitGCInvokesConcurrent"
+    problem = pose(Draft("app", APP), goal, Space(), {"workload.retained": surge}, flags)
+    runs = {run.case: run for run in Judge(problem, "all").trial(Choice("g1", 21, 2, heap_mb * MB)).runs}
+    assert any(run.summary.evacuation_failures for run in runs.values()) == fails
+    assert (FULL_AFTER_FAILURE in runs) == fails
+    if fails:
+        assert (runs[FULL_AFTER_FAILURE].summary.full_pauses > 0, runs[FULL_AFTER_FAILURE].is_variant) == (True, True)
 
 
 def test_with_the_live_set_unknown_no_heap_is_below_the_occupancy(fit):

@@ -8,6 +8,7 @@ SCENARIOS = ROOT / "scenarios"
 STUDY_TABLES = ROOT / "results" / "studies"
 PROGRAMS = ROOT / "validation" / "programs"
 RECORDINGS = ROOT / "validation" / "recordings"
+FIELD = ROOT / "validation" / "field"
 EVIDENCE = ROOT / "validation" / "evidence"
 
 

@@ -45,9 +45,7 @@ def extremes(central: StandIn, evidence: Evidence) -> Extremes:
     least = adjusted(
         scenario, dict.fromkeys((*_HOLDING, "transient"), 1 / _PINNED if evidence.sees_old else _UNPINNED_LEAST)
     )
-    most = adjusted(scenario, dict.fromkeys(_HOLDING, _PINNED) | {"transient": _UNSEEN_PEAK})
-    live_set_bytes = most.workload.live_set_bytes + round(evidence.unpinned_bytes * scenario.workload.load)
-    most = most.model_copy(update={"workload": most.workload.model_copy(update={"live_set_bytes": live_set_bytes})})
+    most = with_most_live_data(scenario, evidence)
     lean, heavy = simulate(least), simulate(most)
     outcomes = {lean.outcome, heavy.outcome, central.summary.outcome}
     if len(outcomes) == 1 or "killed" in outcomes:
@@ -58,6 +56,12 @@ def extremes(central: StandIn, evidence: Evidence) -> Extremes:
     )
     enough_bytes = heap_bytes if heavy.outcome == "ok" else _walk(most, _HEAP_STEP, bool)
     return Extremes(lean, heavy, (too_small_bytes, enough_bytes))
+
+
+def with_most_live_data(scenario: ResolvedScenario, evidence: Evidence) -> ResolvedScenario:
+    most = adjusted(scenario, dict.fromkeys(_HOLDING, _PINNED) | {"transient": _UNSEEN_PEAK})
+    live_set_bytes = most.workload.live_set_bytes + round(evidence.unpinned_bytes * scenario.workload.load)
+    return most.model_copy(update={"workload": most.workload.model_copy(update={"live_set_bytes": live_set_bytes})})
 
 
 def _walk(scenario: ResolvedScenario, step: float, is_far_enough: Callable[[bool], bool]) -> float:

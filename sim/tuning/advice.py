@@ -16,7 +16,7 @@ from sim.scenario.units import MB, format_size, parse_duration, parse_size
 from sim.tuning.lengthening import has_collected_old
 from sim.tuning.problem import Problem
 from sim.tuning.ranking import reserved_cores
-from sim.tuning.trials import FULL_COLLECTION, Trial
+from sim.tuning.trials import FULL_AFTER_FAILURE, FULL_COLLECTION, Trial
 
 _ALWAYS_STATED = ("MaxHeapSize", "InitialHeapSize", "ActiveProcessorCount")
 _DISTRIBUTORS = {"claim_tree": "0", "striped": "1"}
@@ -119,7 +119,7 @@ def kubernetes_resources(problem: Problem, trial: Trial) -> str:
 
 def reservations(problem: Problem, trial: Trial) -> list[str]:
     scenario = advised_scenario(problem, trial)
-    runs = [run for run in trial.runs if run.case != FULL_COLLECTION]
+    runs = [run for run in trial.runs if run.case not in (FULL_COLLECTION, FULL_AFTER_FAILURE)]
     ran = [run.summary for run in runs if run.summary and run.summary.outcome == "ok"]
     is_service = bool(ran) and not problem.is_batch
     puts_off_old = not any(map(has_collected_old, ran)) and any(run.puts_off_old for run in runs)

@@ -51,8 +51,7 @@ def lengthened(window: ResolvedScenario, length_s: float) -> ResolvedScenario:
 
 
 def with_full_collection(window: ResolvedScenario) -> ResolvedScenario:
-    """Brings forward the one that lies too many pauses ahead to wait for."""
+    """Brings forward one that lies too many pauses ahead to wait for, or is too rare."""
     workload = window.workload.model_copy(update={"system_gc_every_s": _FULL_COLLECTION_AT * window.duration_s})
-    return window.model_copy(
-        update={"workload": workload, "gc": window.gc.model_copy(update={"disable_explicit": False})}
-    )
+    gc = window.gc.model_copy(update={"disable_explicit": False, "explicit_concurrent": False})
+    return window.model_copy(update={"workload": workload, "gc": gc})

@@ -15,6 +15,7 @@ from sim.inputs.scenario_file import with_settings
 from sim.jdk.table import JDKS
 from sim.predicting.busiest import busiest_window
 from sim.predicting.changes import changed_scenario
+from sim.predicting.edge import with_most_live_data
 from sim.predicting.questions import Kind
 from sim.predicting.ranges import MODEL_ERRORS
 from sim.predicting.variants import variants
@@ -31,6 +32,7 @@ from sim.tuning.goal import Goal
 from sim.tuning.space import DIALS, HEAPS_BYTES, Choice, Space, with_collectors
 
 WHOLE_RUN, BUSIEST_WINDOW, USUAL_LOAD = "the whole run", "the busiest window", "the usual load"
+MOST_LIVE_DATA = "a run with the most live data that the log allows"
 
 _BY_CPUS_KEYS = {
     *(f"gc.{kind}_threads" for kind in ("parallel", "concurrent", "young", "old", "dynamic")),
@@ -204,7 +206,7 @@ class Problem:
         length_s = self.window_s if is_long else min(self.window_s, 0.99 * duration_s)
         window = Case(BUSIEST_WINDOW, busiest_window(whole.scenario, length_s), duration_s / length_s)
         central, other = (window, whole) if is_long and not self.is_batch else (whole, window)
-        varied = self._varied(central) if is_varied else []
+        varied = [*self._varied(central), *self._heaviest(whole, central)] if is_varied else []
         if self.is_batch:  # its window is only its start, which proves nothing
             return [window] * is_long + [whole, *varied]
         usual_load = self.source.workload.load * choice.load
@@ -213,10 +215,19 @@ class Problem:
         return [central, *varied, *[usual] * (self.goal.headroom != 1), other]
 
     def with_variants(self, choice: Choice) -> list[Case]:
-        """The case that is varied, then its variants."""
+        """The case that is varied, then its variants, `predict`'s first."""
         cases = self.cases(choice)
         first = next(index for index, case in enumerate(cases) if case.is_variant)
         return [cases[first - 1], *(case for case in cases if case.is_variant)]
+
+    def _heaviest(self, whole: Case, central: Case) -> list[Case]:
+        """The variants keep close to the fitted live data, and the least heap that holds has no room for more."""
+        if not self.fit:
+            return []
+        scenario = with_most_live_data(whole.scenario, evidence_of(self.fit))
+        if central is not whole:
+            scenario = busiest_window(scenario, central.scenario.duration_s)
+        return [Case(MOST_LIVE_DATA, scenario, central.stretch, is_variant=True)]
 
     def _varied(self, case: Case) -> list[Case]:
         # A scenario's workload is taken at its word, as a detailed log's is; its costs were timed on another machine.

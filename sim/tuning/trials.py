@@ -24,6 +24,7 @@ from sim.tuning.space import Choice
 
 THE_LOG = "the log itself"
 FULL_COLLECTION = "the full collection that is due later"
+FULL_AFTER_FAILURE = "the full collection that a failed evacuation may bring"
 EVERY_CASE = math.inf
 """As a trial's `most_strain`."""
 BROKEN = 1e6
@@ -112,6 +113,8 @@ class Judge:
         hardest = max(runs, key=lambda run: run.strain)
         if hardest.strain > 1:
             self._last_hardest[hardest.case] = max(self._last_hardest.values(), default=0) + 1
+        if self._is_varied and hardest.strain <= most_strain:
+            runs += self._after_failed_evacuation(choice, cases)
         if self._strict and not self._problem.is_batch and hardest.strain <= most_strain:
             runs += self._later_runs(choice, next(case for case in cases if case.name == BUSIEST_WINDOW))
         return Trial(choice, (*runs, *self._logged_runs(choice)), self._memory_bytes(choice, runs))
@@ -130,6 +133,14 @@ class Judge:
         shares = [figures[key] / most for key, most in self._problem.goal.limits.items() if key in figures]
         return min(max(shares, default=0), BROKEN)
 
+    def _after_failed_evacuation(self, choice: Choice, cases: Sequence[Case]) -> list[Run]:
+        """Whether a full collection follows is luck, and a search would pick the choice whose runs were all lucky."""
+        if "stopped_max_ms" in self._problem.goal.limits:
+            for case in cases:
+                if (summary := self.run(choice, case).summary) and summary.evacuation_failures:
+                    return [self._full_collection(choice, case._replace(name=FULL_AFTER_FAILURE, is_variant=True))]
+        return []
+
     def _later_runs(self, choice: Choice, window: Case) -> list[Run]:
         """What a service meets after the source ends, if the runs so far have not shown it."""
         whole, run, length_s = self._runs[choice, WHOLE_RUN], self.run(choice, window), window.scenario.duration_s
@@ -146,17 +157,17 @@ class Judge:
                 continue
             is_due = (run.puts_off_old or whole.puts_off_old) and not has_collected_old(summary)
             if is_due and window.scenario.collector.traits.has_contiguous_spaces:
-                runs.append(self._full_collection(choice, window))
+                runs.append(self._full_collection(choice, window._replace(name=FULL_COLLECTION)))
             break
         return runs
 
-    def _full_collection(self, choice: Choice, window: Case) -> Run:
-        """Only its length counts: it is far rarer than once a window."""
-        run = self.run(choice, Case(FULL_COLLECTION, with_full_collection(window.scenario)))
+    def _full_collection(self, choice: Choice, case: Case) -> Run:
+        """Forced into the case. Only its length counts: it is far rarer than once a window."""
+        run = self.run(choice, case._replace(scenario=with_full_collection(case.scenario)))
         if not run.figures:
             return run
         figures = {"stopped_max_ms": run.figures["stopped_max_ms"]}
-        return Run(run.case, "ok", self._strain(figures), figures, run.summary)
+        return Run(run.case, "ok", self._strain(figures), figures, run.summary, is_variant=case.is_variant)
 
     def run(self, choice: Choice, case: Case) -> Run:
         if (choice, case.name) not in self._runs:

@@ -1,7 +1,7 @@
 """Run the advice of `jvmsim tune` on a real JVM, and tabulate whether the goal held.
 
     tune-advice advise DIR                               simulates; the machine may be busy
-    tune-advice run DIR --java JAVA --classpath CP       about 60 s; keep the machine otherwise idle
+    tune-advice run DIR --java JAVA --classpath CP       about 4 min; keep the machine otherwise idle
     tune-advice table DIR                                prints Markdown
 
 JAVA is JDK 21's, and CP holds the jars that the programs need. Each step takes --only PROGRAM.
@@ -18,21 +18,26 @@ from sim.goals import MEASURES
 from sim.reporting.goal_screen import figure
 from sim.reporting.tune_screen import describe_goal
 from sim.tuning.goal import Goal
-from validation.files import RECORDINGS, recorded_run
+from validation.files import FIELD, PROGRAMS, RECORDINGS, rows_of
 from validation.markdown import print_headings, print_row
 from validation.recording.jvms import RESULT, compile_program, run_planned
 from validation.scoring.cases import as_options, hints_of
 
 # The logged runs of service and cache miss theirs; that of bank meets it in 384 MB.
-GOALS = {
+STEADY_GOALS = {
     "service": ["--p99", "20ms", "--headroom", "1.5"],
     "cache": ["--max-paused", "30%"],
     "bank": ["--max-elapsed", "8s", "--max-pause", "100ms"],
 }
+GOAL_OF_THE_GUIDE = ["--max-pause", "100ms", "--max-paused", "10%", "--headroom", "1.5", "--collector", "g1"]
+GOALS = STEADY_GOALS | dict.fromkeys(("surge", "shop", "soft"), GOAL_OF_THE_GUIDE)
 
 
 def logged(program):
-    return recorded_run(f"{program}-jdk21-g1-384m-base.log.gz")
+    """Its row of runs.csv, with the path of its log."""
+    folder, heap = (RECORDINGS, "384m") if program in STEADY_GOALS else (FIELD, "512m")
+    file = f"{program}-jdk21-g1-{heap}-base.log.gz"
+    return next(row for row in rows_of(folder / "runs.csv") if row["file"] == file) | {"log": folder / "logs" / file}
 
 
 def findings(folder):
@@ -44,9 +49,8 @@ def advise(program, folder, _):
     row = logged(program)
     for kind in ("real", "control"):
         (folder / f"{kind}.json").unlink(missing_ok=True)  # it ran beside other advice
-    log = RECORDINGS / "logs" / row["file"]
     options = [*as_options(hints_of(row)), *GOALS[program], "--cpus", "1,2", "--out", folder, "--force"]
-    subprocess.run([sys.executable, "-m", "sim", "tune", log, *options], check=True)
+    subprocess.run([sys.executable, "-m", "sim", "tune", row["log"], *options], check=True)
 
 
 def run_advice(program, folder, args):
@@ -54,7 +58,7 @@ def run_advice(program, folder, args):
     if not (advice := found["advice"]):
         return
     classes, row = folder / "classes", logged(program)
-    compile_program(args.java, program.capitalize(), classes, "-cp", args.classpath)
+    compile_program(args.java, program.capitalize(), classes, "-cp", args.classpath, "-sourcepath", PROGRAMS)
     rate = " ".join(str(int(rate) * found["goal"]["headroom"]) for rate in row["rate"].split())
     # The logged settings run too, to show whether this machine is as fast as the one that wrote the log.
     for kind, flags, cpus in (("real", advice["flags"], advice["cpus"]), ("control", row["flags"], int(row["cpus"]))):
