@@ -11,7 +11,12 @@ from pytest import approx
 
 import sim
 from sim.fit.fitting import fit_scenario
+from sim.fit.shapes import Shape
+from sim.fit.sightings import Sightings
+from sim.fit.survival import fit_survival
+from sim.fit.timeline import Sighting
 from sim.inputs.sorting import read_inputs
+from sim.scenario.units import MB
 from tests.fits import short_search
 from tests.support import ROOT, jvmsim, mostly_garbage, run, scenario
 
@@ -125,6 +130,13 @@ def test_a_log_at_another_load_tells_the_clocks_apart(clock):
 
 
 @short_search()
+def test_a_start_up_is_found_where_a_window_has_already_taught_the_lifetimes():
+    """Of each 100 MB, 20 survive, but none of the first 800."""
+    young = [Sighting(n * 100 * MB, (n - 1) * 100 * MB, n * 100 * MB, 20 * MB * (n > 8), MB) for n in range(1, 61)]
+    seen = Sightings(young, [], [], 6000 * MB, initial_bytes=0, known_shares={Shape("age", 200 * MB): 0.2})
+    assert fit_survival(seen).mortal_from_bytes == approx(800 * MB, rel=0.3)
+
+
 def test_start_up_waves_and_a_leak_carry_into_the_scenario():
     loads = (0.3, 0.6, 1.2, 2, 1.2, 0.6)
     truth = {

@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 
 import sim
+from sim.fit.fitting import logged_scenario
+from sim.predicting.doubts import THRESHOLDS, doubts_of_regime
 from sim.predicting.trust import verdict_on_fit
 from tests.fits import short_search
 from tests.support import jvmsim, mostly_garbage, recording, scenario
@@ -45,6 +47,14 @@ def test_an_outcome_that_depends_on_the_live_set_is_rough_and_names_the_edge():
     low_mb, high_mb = map(int, re.search(r"between (\d+) and (\d+) MB", prediction.trust_reasons[0]).groups())
     assert (prediction.trust, "GC.run" in prediction.trust_step) == ("rough", True)
     assert low_mb < 56 <= high_mb < 128  # the real JVM failed in 48 MB and ran in 80
+
+
+@pytest.mark.parametrize(("percent", "risks"), [(5, []), (17, ["are less sure"]), (50, ["may not survive that"])])
+def test_only_a_jvm_that_thrashes_is_said_to_be_in_danger(percent, risks):
+    fit = unpinned_fit()
+    predicted = replace(fit.replayed, pause_total_ms=10 * percent * fit.replayed.elapsed_s)
+    reasons = [each.reason for each in doubts_of_regime(fit, logged_scenario(fit), predicted, THRESHOLDS)]
+    assert [each.endswith(risk) for each, risk in zip(reasons, risks, strict=True)] == [True] * len(risks)
 
 
 def log_with_a_gap(is_renumbered=False):
