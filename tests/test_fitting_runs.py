@@ -129,7 +129,6 @@ def test_a_log_at_another_load_tells_the_clocks_apart(clock):
     assert not any("another load" in each for each in predicted.caveats)
 
 
-@short_search()
 def test_a_start_up_is_found_where_a_window_has_already_taught_the_lifetimes():
     """Of each 100 MB, 20 survive, but none of the first 800."""
     young = [Sighting(n * 100 * MB, (n - 1) * 100 * MB, n * 100 * MB, 20 * MB * (n > 8), MB) for n in range(1, 61)]
@@ -137,6 +136,7 @@ def test_a_start_up_is_found_where_a_window_has_already_taught_the_lifetimes():
     assert fit_survival(seen).mortal_from_bytes == approx(800 * MB, rel=0.3)
 
 
+@short_search()
 def test_start_up_waves_and_a_leak_carry_into_the_scenario():
     loads = (0.3, 0.6, 1.2, 2, 1.2, 0.6)
     truth = {
