@@ -17,5 +17,5 @@ def rows_of(table: Path) -> list[dict[str, str]]:
         return list(csv.DictReader(file))
 
 
-def recorded_run(file: str) -> dict[str, str]:
-    return next(run for run in rows_of(RECORDINGS / "runs.csv") if run["file"] == file)
+def recorded_run(file: str, folder: Path = RECORDINGS) -> dict[str, str]:
+    return next(run for run in rows_of(folder / "runs.csv") if run["file"] == file)

@@ -31,7 +31,7 @@ def output_of(*command):
 def compile_program(java, name, classes, *options):
     """With the javac that lies beside this java."""
     javac = Path(shutil.which(java) or java).with_name("javac")
-    output_of(javac, *options, "-d", classes, PROGRAMS / f"{name}.java")
+    output_of(javac, *options, "-sourcepath", PROGRAMS, "-d", classes, PROGRAMS / f"{name}.java")
 
 
 def logging_flags(jdk, log):

@@ -18,10 +18,9 @@ from sim.reporting.findings.plan import plan_for
 from sim.reporting.subject import open_log, run_subject
 from sim.scenario.command_line import parse_options
 from sim.scenario.units import MB
-from validation.files import RECORDINGS, ROOT, rows_of
+from validation.files import FIELD, RECORDINGS, rows_of
 from validation.markdown import print_headings, print_row
 
-FIELD = ROOT / "validation" / "field"
 COLLECTORS = ("g1", "g1", "parallel", "serial", "zgc", "shenandoah")
 TROUBLES = ("tight", "tight", "surge", "soft", "churn", "humongous", "big", "quota")
 FIGURES = {  # the others go by the time paused

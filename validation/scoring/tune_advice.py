@@ -1,7 +1,7 @@
 """Run the advice of `jvmsim tune` on a real JVM, and tabulate whether the goal held.
 
     tune-advice advise DIR                               simulates; the machine may be busy
-    tune-advice run DIR --java JAVA --classpath CP       about 4 min; keep the machine otherwise idle
+    tune-advice run DIR --java JAVA --classpath CP       about 3 min; keep the machine otherwise idle
     tune-advice table DIR                                prints Markdown
 
 JAVA is JDK 21's, and CP holds the jars that the programs need. Each step takes --only PROGRAM.
@@ -18,7 +18,7 @@ from sim.goals import MEASURES
 from sim.reporting.goal_screen import figure
 from sim.reporting.tune_screen import describe_goal
 from sim.tuning.goal import Goal
-from validation.files import FIELD, PROGRAMS, RECORDINGS, rows_of
+from validation.files import FIELD, RECORDINGS, recorded_run
 from validation.markdown import print_headings, print_row
 from validation.recording.jvms import RESULT, compile_program, run_planned
 from validation.scoring.cases import as_options, hints_of
@@ -37,7 +37,7 @@ def logged(program):
     """Its row of runs.csv, with the path of its log."""
     folder, heap = (RECORDINGS, "384m") if program in STEADY_GOALS else (FIELD, "512m")
     file = f"{program}-jdk21-g1-{heap}-base.log.gz"
-    return next(row for row in rows_of(folder / "runs.csv") if row["file"] == file) | {"log": folder / "logs" / file}
+    return recorded_run(file, folder) | {"log": folder / "logs" / file}
 
 
 def findings(folder):
@@ -58,7 +58,7 @@ def run_advice(program, folder, args):
     if not (advice := found["advice"]):
         return
     classes, row = folder / "classes", logged(program)
-    compile_program(args.java, program.capitalize(), classes, "-cp", args.classpath, "-sourcepath", PROGRAMS)
+    compile_program(args.java, program.capitalize(), classes, "-cp", args.classpath)
     rate = " ".join(str(int(rate) * found["goal"]["headroom"]) for rate in row["rate"].split())
     # The logged settings run too, to show whether this machine is as fast as the one that wrote the log.
     for kind, flags, cpus in (("real", advice["flags"], advice["cpus"]), ("control", row["flags"], int(row["cpus"]))):
